@@ -1,0 +1,22 @@
+"""The error that is the user's to mend."""
+
+from os import PathLike
+
+
+class InputError(ValueError):
+    """A fault in a file or a setting. The message gives the cause and the remedy."""
+
+    def __init__(
+        self, message: str, path: str | PathLike[str] | None = None, line: int | None = None
+    ) -> None:
+        super().__init__(message, path, line)
+        self.message, self.path, self.line = message, path, line
+
+    def at(self, path: str | PathLike[str], line: int | None = None) -> "InputError":
+        """The same fault, placed by a caller who knows where it was read."""
+        return InputError(self.message, path, line)
+
+    def __str__(self) -> str:
+        place = [] if self.path is None else [str(self.path)]
+        place += [] if self.line is None else [f"line {self.line}"]
+        return f"{', '.join(place)}: {self.message}" if place else self.message

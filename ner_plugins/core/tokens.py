@@ -1,0 +1,91 @@
+"""Tokenising, and the passage between character offsets and token positions."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import regex
+
+from ner_plugins.core.document import Document, Mention, Span, merge_fragments
+
+# Format and control characters, the byte-order mark among them, part tokens as spaces do.
+_BLANK = r"\s\p{Cf}\p{Cc}"
+_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_WORD = regex.compile(
+    rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED_SCRIPTS}]]+|\d+|[^{_BLANK}]", flags=regex.VERSION1
+)
+_CHARACTER = regex.compile(f"[^{_BLANK}]")
+
+
+class TokenMention(NamedTuple):
+    """A mention as a model sees it: a label and rising token positions."""
+
+    label: str
+    positions: tuple[int, ...]
+
+
+class Tokens:
+    """A run of tokens as three parallel sequences, with no object for each token."""
+
+    __slots__ = ("words", "starts", "ends")
+
+    def __init__(self, words: Sequence[str], starts: Sequence[int], ends: Sequence[int]) -> None:
+        self.words, self.starts, self.ends = words, starts, ends
+
+    @classmethod
+    def at(cls, text: str, spans: Sequence[Span]) -> "Tokens":
+        starts, ends = zip(*spans, strict=True) if spans else ((), ())
+        return cls([text[start:end] for start, end in spans], starts, ends)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def cut(self, first: int, stop: int) -> "Tokens":
+        return Tokens(self.words[first:stop], self.starts[first:stop], self.ends[first:stop])
+
+    def positions(self, mention: Mention) -> tuple[int, ...]:
+        """The tokens that the mention touches, also in part."""
+        touched: set[int] = set()
+        for start, end in mention.spans:
+            touched.update(range(bisect_right(self.ends, start), bisect_left(self.starts, end)))
+        return tuple(sorted(touched))
+
+    def spans(self, positions: Iterable[int]) -> tuple[Span, ...]:
+        """One fragment for each run of neighbouring positions."""
+        spans: list[Span] = []
+        previous = -2
+        for position in positions:
+            start = spans.pop()[0] if position == previous + 1 else self.starts[position]
+            spans.append((start, self.ends[position]))
+            previous = position
+        return tuple(spans)
+
+    def widened(self, mention: Mention, text: str) -> Mention:
+        """The mention with its offsets moved out to token edges."""
+        spans = merge_fragments(self.spans(self.positions(mention)), text)
+        return Mention(mention.label, spans or mention.spans, mention.score)
+
+
+Tokenizer = Callable[[str], Tokens]
+
+
+def split_words(text: str) -> Tokens:
+    """Letter runs, digit runs and single other signs. A Han or kana character stands alone."""
+    return Tokens.at(text, [match.span() for match in _WORD.finditer(text)])
+
+
+def split_characters(text: str) -> Tokens:
+    """Every character that is not blank."""
+    if text.isprintable() and " " not in text:
+        return Tokens(text, range(len(text)), range(1, len(text) + 1))
+    return Tokens.at(text, [match.span() for match in _CHARACTER.finditer(text)])
+
+
+TOKENIZERS: dict[str, Tokenizer] = {"words": split_words, "characters": split_characters}
+
+
+def tokens_of(document: Document, tokenizer: Tokenizer = split_words) -> Tokens:
+    """The document's own tokens if it fixes them, else the tokenizer's."""
+    if document.tokens is None:
+        return tokenizer(document.text)
+    return Tokens.at(document.text, document.tokens)

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+OWN = [
+    "fonttools",
+    "jieba",
+    "numba>=0.59",
+    "pillow",
+    "pyahocorasick>=2",
+    "regex",
+    "tqdm",
+]
+
+# AllenNLP's own pins resolve on Python 3.10 alone.
+STOCK_STACK = ["allennlp==2.10.1", "numpy<2"]
+
+# On later Pythons it is installed with --no-deps, so what it really imports is declared here.
+CURRENT_STACK = [
+    "base58",
+    "cached-path",
+    "dill",
+    "fairscale",
+    "h5py",
+    "jsonnet",
+    "lmdb",
+    "more-itertools",
+    "nltk",
+    "numpy>=2",
+    "pytest",
+    "scikit-learn",
+    "scipy",
+    "sentencepiece",
+    "spacy>=3.8,<4",
+    "tensorboardX",
+    "termcolor",
+    "torch>=2.6",
+    "torchvision",
+    "transformers>=4.49,<4.50",  # later releases lack the AdamW that AllenNLP subclasses
+]
+
+# What allennlp-models imports.
+MODELS = ["conllu", "datasets", "ftfy", "py-rouge", "setuptools<81", "word2number"]
+
+
+def on_python(versions, requirements):
+    return [f"{requirement}; python_version {versions}" for requirement in requirements]
+
+
+setup(
+    name="ner-plugins",
+    version="0.1.0",
+    description="Nested, discontinuous and Chinese named-entity recognition for AllenNLP",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.10,<3.14",
+    packages=find_packages(include=["ner_plugins", "ner_plugins.*"]),
+    package_data={"ner_plugins": ["py.typed"]},
+    install_requires=OWN
+    + on_python("< '3.11'", STOCK_STACK)
+    + on_python(">= '3.11'", CURRENT_STACK),
+    extras_require={
+        "models": MODELS + on_python("< '3.11'", ["allennlp-models==2.10.1", "pyarrow<15"]),
+        "dev": ["gensim", "hypothesis", "mypy", "pytest", "ruff", "seqeval", "types-regex"],
+    },
+    entry_points={"console_scripts": ["ner-plugins = ner_plugins.commands:main"]},
+)
