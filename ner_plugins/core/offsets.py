@@ -1,0 +1,62 @@
+"""The ways in which other tools count offsets, and their translation to code points."""
+
+from itertools import product
+from typing import NamedTuple
+
+from ner_plugins.core.document import Span
+
+_UNITS = {"code points": None, "UTF-16 units": ("utf-16-le", 2), "UTF-8 bytes": ("utf-8", 1)}
+
+
+class Counting(NamedTuple):
+    unit: str = "code points"
+    line_end: int | None = None  # the width of every line end, or None for what the text has
+    byte_order_mark: int = 0  # 1 if it counts one that the text lacks, -1 if it skips the text's
+
+    def __str__(self) -> str:
+        parts = [self.unit]
+        if self.line_end is not None:
+            parts.append(f"each line end as {self.line_end}")
+        if self.byte_order_mark:
+            parts.append(f"{'with' if self.byte_order_mark > 0 else 'without'} a byte-order mark")
+        return ", ".join(parts)
+
+    def positions(self, text: str) -> dict[int, int]:
+        """For each offset counted this way, the same place in code points."""
+        widths = {character: self._width(character) for character in {*text, "\ufeff"}}
+        offset = self.byte_order_mark * widths["\ufeff"]
+        positions = {offset: 0}
+        for position, character in enumerate(text, 1):
+            if self.line_end is None or character not in "\r\n":
+                offset += widths[character]
+            elif text.startswith("\r\n", position - 1):
+                continue
+            else:
+                offset += self.line_end
+            positions[offset] = position
+        return positions
+
+    def _width(self, character: str) -> int:
+        if (unit := _UNITS[self.unit]) is None:
+            return 1
+        encoding, size = unit
+        return len(character.encode(encoding, "surrogatepass")) // size
+
+
+CODE_POINTS = Counting()
+
+
+def other_countings(text: str) -> list[Counting]:
+    """The countings that could differ from code points on this text, the simplest first."""
+    units = list(_UNITS) if not text.isascii() else [CODE_POINTS.unit]
+    line_ends = [None, 1, 2] if "\n" in text or "\r" in text else [None]
+    marks = [0, -1 if text.startswith("\ufeff") else 1]
+    return [Counting(unit, end, mark) for mark, unit, end in product(marks, units, line_ends)][1:]
+
+
+def translate(spans: tuple[Span, ...], positions: dict[int, int]) -> tuple[Span, ...] | None:
+    """The spans in code points, or None if one of them falls between or beyond characters."""
+    try:
+        return tuple([(positions[start], positions[end]) for start, end in spans])
+    except KeyError:
+        return None

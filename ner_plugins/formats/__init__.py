@@ -1,0 +1,117 @@
+"""Annotation files to documents and back. Each format is a module with `read` and `write`."""
+
+import importlib
+import inspect
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ner_plugins.core.document import Document
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import OPENERS, PathLike, atomic_output, reading
+from ner_plugins.formats.findings import Findings
+from ner_plugins.formats.source import Source, files_of
+from ner_plugins.formats.target import Target
+
+FORMATS = ("jsonl", "brat", "conll", "inline", "w2ner", "doccano", "label-studio", "spacy", "text")
+
+_BY_EXTENSION = {
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    **dict.fromkeys((".conll", ".tsv", ".bio", ".iob", ".iob1", ".iob2"), "conll"),
+    **dict.fromkeys((".bioes", ".iobes", ".bmes", ".bilou"), "conll"),
+    ".ann": "brat",
+    ".inline": "inline",
+    ".spacy": "spacy",
+}
+_CANDIDATES = {".json": ("w2ner", "label-studio", "jsonl"), ".txt": ("conll", "inline", "text")}
+
+
+def format_of(path: PathLike, option: str = "--from", writing: bool = False) -> str:
+    """The format that a path's name settles. A folder or a zip is brat."""
+    path = Path(path)
+    packed = path.suffix.lower() in (*OPENERS, ".zip")
+    name = Path(path.stem.lower() if packed else path.name.lower())
+    if path.is_dir():
+        return "brat"
+    if name.suffix in _BY_EXTENSION:
+        return _BY_EXTENSION[name.suffix]
+    if path.suffix.lower() == ".zip" or (writing and not path.suffix):
+        return "brat"
+    if name.stem.endswith("conll"):  # weiboNER_2nd_conll.train, dev.conll.txt
+        return "conll"
+    if not writing:
+        with reading(path):
+            path.stat()
+    candidates = ", ".join(_CANDIDATES.get(name.suffix, FORMATS))
+    raise InputError(f"its name does not settle its format; give {option}: {candidates}", path)
+
+
+def read_documents(
+    path: PathLike,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    *,
+    findings: Findings | None = None,
+    **options: Any,
+) -> Iterator[Document]:
+    """The documents of a file, folder or zip. Repairs are logged, and counted in `findings`."""
+    source = Source(Path(path), encoding, Findings() if findings is None else findings)
+    if ".tar" in source.path.suffixes[-2:] or source.path.suffix == ".tgz":
+        raise source.error("is a tar archive; unpack it and give the folder")
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise InputError(f"{encoding!r} is no encoding; use a name such as utf-8 or gbk") from None
+    format = format or format_of(path)
+    read = _function(format, "read", options)
+    if format == "brat":
+        yield from read(source, **options)
+    else:
+        with files_of(source) as files:
+            for file in files:
+                yield from read(file, **options)
+    source.findings.log_totals(source.path)
+
+
+def write_documents(
+    documents: Iterable[Document], path: PathLike, format: str | None = None, **options: Any
+) -> Findings:
+    """Write UTF-8, whole or not at all. The result counts what the format could not hold."""
+    path, findings = Path(path), Findings()
+    format = format or format_of(path, "--to", writing=True)
+    write = _function(format, "write", options)
+    zipped = path.suffix.lower() == ".zip"
+    _check_replaceable(path, folder=format == "brat" and not zipped)
+    with atomic_output(path) as scratch:
+        content = scratch.with_name("content") / path.stem if zipped else scratch
+        content.parent.mkdir(exist_ok=True)
+        try:
+            write(documents, Target(path, content, findings), **options)
+        except UnicodeEncodeError as error:
+            cause = f"the text holds {error.object[error.start]!r}, which is half a character"
+            raise InputError(f"{cause}; remove it, or write jsonl", path) from None
+        if zipped:
+            Path(shutil.make_archive(str(content.parent), "zip", content.parent)).replace(scratch)
+    findings.log_totals(path)
+    return findings
+
+
+def _check_replaceable(path: Path, folder: bool) -> None:
+    if folder and path.suffix.lower() in (".ann", *OPENERS):
+        raise InputError("brat is written as a folder or a .zip; name one of those", path)
+    if not path.exists():
+        return
+    if folder and (not path.is_dir() or any(path.iterdir())):
+        raise InputError("exists and is not an empty folder; remove it or name a new one", path)
+    if not folder and not path.is_file():
+        raise InputError("exists and is not a plain file; name a file to write", path)
+
+
+def _function(format: str, name: str, options: dict[str, Any]) -> Callable[..., Any]:
+    if format not in FORMATS:
+        raise InputError(f"{format!r} is not a format; choose among {', '.join(FORMATS)}")
+    function = getattr(importlib.import_module(f"{__name__}.{format.replace('-', '_')}"), name)
+    for option in options.keys() - inspect.signature(function).parameters.keys():
+        raise InputError(f"the option {option!r} does not apply to {format}; leave it out")
+    return function

@@ -1,0 +1,116 @@
+"""Mentions given by character offsets, checked against the text that they quote."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ner_plugins.core.document import Document, Mention, Span
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.offsets import CODE_POINTS, Counting, other_countings, translate
+from ner_plugins.formats.source import Source
+
+# With this many disagreements, and most of a document's, the text is not the annotated one.
+_TOO_MANY_DISAGREEMENTS = 3
+
+
+class Annotation(NamedTuple):
+    """A mention as its file gives it: the offsets are not yet known to count code points."""
+
+    label: str
+    spans: tuple[Span, ...]
+    quotation: str | None = None
+    score: float | None = None
+    line: int | None = None
+
+
+def annotated_document(
+    source: Source, text: str, annotations: Sequence[Annotation], line: int | None = None
+) -> Document:
+    stale = _stale(text, annotations)
+    if stale or source.counting != CODE_POINTS:
+        annotations = _recounted(source, text, annotations, stale, line)
+        stale = _stale(text, annotations)
+    mentions = [Mention(each.label, each.spans, each.score) for each in annotations]
+    try:
+        document = Document(text, mentions)
+    except InputError:
+        for mention, annotation in zip(mentions, annotations, strict=True):
+            try:
+                Document(text, [mention])
+            except InputError as error:
+                raise error.at(source.path, annotation.line or line) from None
+        raise
+    if stale:
+        _report(source, text, annotations, stale, line)
+    source.note_duplicates(len(mentions) - len(document.mentions), line)
+    return document
+
+
+def _stale(text: str, annotations: Sequence[Annotation]) -> set[int]:
+    return {
+        index
+        for index, (_, spans, quotation, _, _) in enumerate(annotations)
+        if quotation and not _agrees(text, spans, quotation)
+    }
+
+
+def _agrees(text: str, spans: tuple[Span, ...], quotation: str) -> bool:
+    if len(spans) == 1 and text[spans[0][0] : spans[0][1]] == quotation:
+        return spans[0][1] <= len(text)
+    # Tools differ on the white space between fragments; Label Studio escapes line breaks.
+    quoted = {"".join(each.split()) for each in (quotation, quotation.replace("\\n", ""))}
+    return all(end <= len(text) for _, end in spans) and any(
+        "".join("".join([text[start:end] for start, end in order]).split()) in quoted
+        for order in (spans, sorted(spans))
+    )
+
+
+def _recounted(
+    source: Source, text: str, annotations: Sequence[Annotation], stale: set[int], line: int | None
+) -> Sequence[Annotation]:
+    """Adopt the counting that mends the most quotations while it breaks none."""
+    known = _in_code_points(text, annotations, source.counting)
+    if known is not None and not _stale(text, known):
+        return known
+    best, proved, fewest = annotations, source.counting, len(stale)
+    for counting in other_countings(text):
+        if not fewest:
+            break
+        if (candidate := _in_code_points(text, annotations, counting)) is not None:
+            left = _stale(text, candidate)
+            if left < stale and len(left) < fewest:
+                best, proved, fewest = candidate, counting, len(left)
+    if proved != source.counting:
+        source.counting = proved
+        message = f"the quoted text shows that offsets count {proved}; they were read that way"
+        source.warn("changes in the counting of offsets", message, line)
+    return best
+
+
+def _in_code_points(
+    text: str, annotations: Sequence[Annotation], counting: Counting
+) -> Sequence[Annotation] | None:
+    if counting == CODE_POINTS or not annotations:
+        return annotations
+    positions = counting.positions(text)
+    translated = []
+    for annotation in annotations:
+        if (spans := translate(annotation.spans, positions)) is None:
+            return None
+        translated.append(annotation._replace(spans=spans))
+    return translated
+
+
+def _report(
+    source: Source, text: str, annotations: Sequence[Annotation], stale: set[int], line: int | None
+) -> None:
+    for index in sorted(stale):
+        label, spans, quotation, _, own_line = annotations[index]
+        found = Mention(label, spans).text_in(text)
+        cause = f"a {label!r} mention quotes {quotation!r}, but its offsets give {found!r}"
+        if len(stale) >= _TOO_MANY_DISAGREEMENTS and len(stale) * 2 > len(annotations):
+            raise source.error(
+                f"{cause}, and {len(stale) - 1} more of its document disagree too; restore the "
+                "text that was annotated, or correct the offsets",
+                own_line or line,
+            )
+        source.warn("stale quotations", f"{cause}; the offsets were kept", own_line or line)

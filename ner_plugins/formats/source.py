@@ -1,0 +1,118 @@
+"""An input file, on disk or in a zip, with the place to report its faults."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import BadZipFile, ZipFile
+
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import open_file, reading
+from ner_plugins.core.offsets import CODE_POINTS, Counting
+from ner_plugins.formats.findings import DUPLICATES, Findings
+
+BYTE_ORDER_MARK = "\ufeff"
+
+
+@dataclass(slots=True)
+class Source:
+    path: Path
+    encoding: str = "utf-8"
+    findings: Findings = field(default_factory=Findings)
+    name: PurePosixPath = PurePosixPath()  # within the folder or zip that the user gave
+    zip_member: tuple[ZipFile, str] | None = None
+    counting: Counting = CODE_POINTS  # what this file's quotations have proved so far
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        with reading(self.path, self.encoding):
+            if self.zip_member is None:
+                file = open_file(self.path, "rb")
+            else:
+                archive, member = self.zip_member
+                file = archive.open(member)
+            with file:
+                yield file
+
+    @contextmanager
+    def opened(self, newline: str | None = None) -> Iterator[IO[str]]:
+        with self.binary() as file:
+            yield io.TextIOWrapper(file, self.encoding, newline=newline)
+
+    def text(self) -> str:
+        """The whole file, with its line ends as they are."""
+        with self.opened(newline="") as file:
+            return file.read().removeprefix(BYTE_ORDER_MARK)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered lines. Any may begin with a byte-order mark, where files were concatenated."""
+        with self.opened() as file:
+            for number, line in enumerate(file, 1):
+                yield number, line.removesuffix("\n").removeprefix(BYTE_ORDER_MARK)
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        return InputError(message, self.path, line)
+
+    def warn(self, kind: str, message: str, line: int | None = None) -> None:
+        self.findings.warn(kind, message, self.path, line)
+
+    def note_duplicates(self, count: int, line: int | None = None) -> None:
+        for _ in range(count):
+            self.warn(DUPLICATES, "a mention is given twice, and was read once", line)
+
+
+@contextmanager
+def files_of(source: Source) -> Iterator[list[Source]]:
+    """The file itself, or the visible files of a folder or zip in order of name."""
+    if source.path.is_dir():
+        yield [
+            replace(source, path=source.path / name, name=name)
+            for name in sorted(_walk(source.path))
+        ]
+    elif source.path.suffix.lower() == ".zip":
+        try:
+            with reading(source.path):
+                archive = ZipFile(source.path)
+            with archive:
+                yield _members(source, archive)
+        except BadZipFile as error:
+            raise source.error(f"is not a sound zip ({error}); pack or fetch it again") from None
+    else:
+        yield [replace(source, name=PurePosixPath(source.path.name))]
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def _walk(root: Path) -> Iterator[PurePosixPath]:
+    def fail(error: OSError) -> None:
+        with reading(error.filename):
+            raise error
+
+    for folder, folders, files in os.walk(root, onerror=fail, followlinks=True):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        inner = PurePosixPath(Path(folder).relative_to(root).as_posix())
+        yield from (inner / name for name in files if not _is_hidden(name))
+
+
+def _members(source: Source, archive: ZipFile) -> list[Source]:
+    members = {}
+    for member in archive.infolist():
+        name = PurePosixPath(member.filename.replace("\\", "/"))
+        if member.flag_bits & 1:
+            raise source.error("is protected by a password; unpack it first")
+        if not member.is_dir() and not any(map(_is_hidden, name.parts)):
+            members[name] = member.filename
+    # Zipping a folder wraps everything in its name, which is no part of a document's id.
+    tops = {name.parts[0] if len(name.parts) > 1 else "" for name in members}
+    top = tops.pop() if len(tops) == 1 else ""
+    return [
+        replace(
+            source, path=source.path / name, name=name.relative_to(top), zip_member=(archive, raw)
+        )
+        for name, raw in sorted(members.items())
+    ]

@@ -1,0 +1,51 @@
+"""An output under way, with the place to report what its format cannot hold."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ner_plugins.core.document import Document, Mention
+from ner_plugins.core.files import open_file
+from ner_plugins.formats.findings import LEFT_OUT, Findings
+
+WHITE_SPACE = re.compile(r"\s")
+
+
+@dataclass(slots=True)
+class Target:
+    path: Path  # as the user named it
+    scratch: Path  # where to write
+    findings: Findings
+
+    @contextmanager
+    def opened(self, errors: str = "strict") -> Iterator[IO[str]]:
+        with open_file(self.scratch, "wt", encoding="utf-8", errors=errors, newline="") as file:
+            yield file
+
+    def warn(self, kind: str, message: str) -> None:
+        self.findings.warn(kind, message, self.path, None)
+
+    def leave_out(self, label: str, quotation: str, reason: str) -> None:
+        self.warn(LEFT_OUT, f"left out the {label!r} mention {quotation!r}: {reason}")
+
+    def continuous(self, document: Document) -> list[Mention]:
+        """The mentions of one fragment; the others are reported as left out."""
+        for mention in document.mentions:
+            if mention.is_discontinuous:
+                reason = "this format has no discontinuous mentions (jsonl and brat do)"
+                self.leave_out(mention.label, mention.text_in(document.text), reason)
+        return [mention for mention in document.mentions if not mention.is_discontinuous]
+
+    def label(self, label: str, forbidden: re.Pattern[str] = WHITE_SPACE) -> str:
+        """The label with underscores for the characters that the format's syntax uses."""
+        written = forbidden.sub("_", label)
+        if written != label:
+            self.warn("labels respelt", f"the label {label!r} was written as {written!r}")
+        return written
+
+    def note_trimmed(self, mention: Mention, text: str) -> None:
+        quotation = mention.text_in(text)
+        self.warn("mentions trimmed", f"{quotation!r} was written without its blank edges")

@@ -1,0 +1,156 @@
+"""The passage between documents and the formats that give sentences as lists of tokens."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from operator import sub
+from typing import NamedTuple
+
+from ner_plugins.core.document import Document, Mention, Span
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.sentences import sentence_starts
+from ner_plugins.core.tokens import TOKENIZERS, Tokens, split_characters, tokens_of
+from ner_plugins.formats.source import Source
+from ner_plugins.formats.target import WHITE_SPACE, Target
+
+_NEARLY_ALL = 0.9
+
+
+class Sentence(NamedTuple):
+    """Tokens, and mentions whose spans count those tokens rather than characters."""
+
+    words: Sequence[str]
+    mentions: Sequence[tuple[str, Sequence[Span]]]
+    line: int | None = None
+
+
+def separator_for(words: Sequence[str]) -> str:
+    """Nothing where nearly all tokens are single characters, as in Chinese; else a space."""
+    # Weibo has emoji that were lost as a pair of replacement characters.
+    singles = list(map(len, words)).count(1) + words.count("\ufffd\ufffd")
+    return "" if singles >= _NEARLY_ALL * len(words) else " "
+
+
+def laid_out(words: Sequence[str], separator: str, offset: int = 0) -> list[Span]:
+    """Where the words lie once they are joined."""
+    lengths = list(map(len, words))
+    gap = len(separator)
+    ends = list(accumulate([length + gap for length in lengths], initial=offset - gap))[1:]
+    return list(zip(map(sub, ends, lengths), ends, strict=True))
+
+
+def aligned(words: Sequence[str], text: str) -> list[Span]:
+    """Where the words lie in a text that holds nothing else but blanks."""
+    for separator in (" ", ""):
+        if separator.join(words) == text:
+            return laid_out(words, separator)
+    spans, end = [], 0
+    for word in words:
+        start = text.find(word, end)
+        if start < 0 or (text[end:start].strip() and split_characters(text[end:start])):
+            raise InputError(
+                f"the token {word!r} does not come next in the text, which goes on "
+                f'{text[end : end + 20]!r}; correct "tokens" or remove it'
+            )
+        end = start + len(word)
+        spans.append((start, end))
+    if split_characters(text[end:]):
+        raise InputError(f'no token covers {text[end : end + 20]!r}; complete "tokens"')
+    return spans
+
+
+def joined_document(
+    source: Source, sentences: Sequence[Sentence], id: str | int | None = None
+) -> Document:
+    """One document, with a line of text for each sentence."""
+    lines, tokens, bounds, mentions, offset = [], [], [], [], 0
+    for words, marked, line in sentences:
+        separator = separator_for(words)
+        spans = laid_out(words, separator, offset)
+        for label, runs in marked:
+            for first, stop in runs:
+                if not 0 <= first < stop <= len(words):
+                    raise source.error(
+                        f"a {label!r} mention takes tokens {first} to {stop - 1}, but the sentence "
+                        f"has {len(words)}, counted from 0; correct the positions",
+                        line,
+                    )
+            fragments = [(spans[first][0], spans[stop - 1][1]) for first, stop in runs]
+            mentions.append(Mention(label, tuple(fragments)))
+        if words:
+            lines.append(separator.join(words))
+            tokens += spans
+            bounds.append((offset, spans[-1][1]))
+            offset = spans[-1][1] + 1
+    document = Document("\n".join(lines), mentions, id, tokens, bounds)
+    if len(mentions) > len(document.mentions):
+        source.note_duplicates(len(mentions) - len(document.mentions), sentences[0].line)
+    return document
+
+
+def runs_of(positions: Iterable[int]) -> list[Span]:
+    runs: list[Span] = []
+    for position in sorted(set(positions)):
+        first = runs.pop()[0] if runs and runs[-1][1] == position else position
+        runs.append((first, position + 1))
+    return runs
+
+
+def fitted_tokens(document: Document, tokens: str = "words") -> Tokens:
+    """The document's tokens, cut at white space and wherever a mention starts or ends."""
+    found, text = tokens_of(document, TOKENIZERS[tokens]), document.text
+    edges = {edge for mention in document.mentions for span in mention.spans for edge in span}
+    cuts = edges.difference(found.starts, found.ends)
+    if WHITE_SPACE.search("".join(found.words)):
+        cuts.update(edge for match in WHITE_SPACE.finditer(text) for edge in match.span())
+    if not cuts:
+        return found
+    inner = sorted(cuts)
+    pieces = [
+        (left, right)
+        for start, end in zip(found.starts, found.ends, strict=True)
+        for left, right in pairwise(
+            [start, *inner[bisect_right(inner, start) : bisect_left(inner, end)], end]
+        )
+    ]
+    return Tokens.at(text, [(start, end) for start, end in pieces if not text[start].isspace()])
+
+
+def placed(
+    document: Document, mentions: Iterable[Mention], tokens: Tokens, target: Target
+) -> list[tuple[str, tuple[Span, ...]]]:
+    """The mentions as runs of tokens, in order."""
+    found: dict[tuple[str, tuple[Span, ...]], None] = {}
+    starts, ends = tokens.starts, tokens.ends
+    for mention in mentions:
+        if mention.is_discontinuous:
+            runs = tuple(runs_of(tokens.positions(mention)))
+        else:
+            first, stop = bisect_right(ends, mention.start), bisect_left(starts, mention.end)
+            runs = ((first, stop),) if first < stop else ()
+        if not runs or (mention.label, runs) in found:
+            reason = "it has no tokens, or the same ones as another"
+            target.leave_out(mention.label, mention.text_in(document.text), reason)
+            continue
+        if (starts[runs[0][0]], ends[runs[-1][1] - 1]) != (mention.start, mention.end):
+            target.note_trimmed(mention, document.text)
+        found[mention.label, runs] = None
+    return sorted(found, key=lambda mention: mention[1])
+
+
+def split_document(
+    document: Document, mentions: Iterable[Mention], target: Target, tokens: str = "words"
+) -> Iterator[Sentence]:
+    """Sentences to write. One that a mention would run out of is joined to the next."""
+    fitted = fitted_tokens(document, tokens)
+    waiting = placed(document, mentions, fitted, target)[::-1]
+    stops = [bisect_left(fitted.starts, start) for start in sentence_starts(document)[1:]]
+    first, reach, marked = 0, 0, []
+    for stop in [*stops, len(fitted)]:
+        while waiting and waiting[-1][1][0][0] < stop:
+            label, runs = waiting.pop()
+            marked.append((label, [(start - first, end - first) for start, end in runs]))
+            reach = max(reach, runs[-1][1])
+        if stop > first and stop >= reach:
+            yield Sentence(fitted.words[first:stop], marked)
+            first, marked = stop, []
