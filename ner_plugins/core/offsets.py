@@ -44,6 +44,12 @@ class Counting(NamedTuple):
 
 
 CODE_POINTS = Counting()
+UTF_16 = Counting("UTF-16 units")
+
+
+def has_wide_characters(text: str) -> bool:
+    """Whether any character, such as an emoji, takes two UTF-16 units."""
+    return not text.isascii() and max(text) > "\uffff"
 
 
 def other_countings(text: str) -> list[Counting]:

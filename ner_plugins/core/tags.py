@@ -10,7 +10,13 @@ from ner_plugins.core.errors import InputError
 UNTYPED_LABEL = "Entity"
 
 # The prefixes of a mention's first, inner and last tokens, and of a mention of one token.
-SCHEMES = {"BIO": "BIIB", "IOB1": "IIII", "BIOES": "BIES", "BMES": "BMES", "BILOU": "BILU"}
+SCHEMES = {
+    "BIO": ("B", "I", "I", "B"),
+    "IOB1": ("I", "I", "I", "I"),
+    "BIOES": ("B", "I", "E", "S"),
+    "BMES": ("B", "M", "E", "S"),
+    "BILOU": ("B", "I", "L", "U"),
+}
 
 _TAG = re.compile(r"(?P<prefix>[BIMELSU])(?:[-_](?P<label>\S.*))?|O", re.IGNORECASE | re.ASCII)
 

@@ -108,10 +108,16 @@ def _check_replaceable(path: Path, folder: bool) -> None:
         raise InputError("exists and is not a plain file; name a file to write", path)
 
 
-def _function(format: str, name: str, options: dict[str, Any]) -> Callable[..., Any]:
+def options_of(format: str, action: str) -> set[str]:
+    """The options that a format takes to "read" or to "write"."""
+    parameters = inspect.signature(_function(format, action)).parameters.values()
+    return {each.name for each in parameters if each.default is not each.empty}
+
+
+def _function(format: str, action: str, options: Iterable[str] = ()) -> Callable[..., Any]:
     if format not in FORMATS:
         raise InputError(f"{format!r} is not a format; choose among {', '.join(FORMATS)}")
-    function = getattr(importlib.import_module(f"{__name__}.{format.replace('-', '_')}"), name)
-    for option in options.keys() - inspect.signature(function).parameters.keys():
-        raise InputError(f"the option {option!r} does not apply to {format}; leave it out")
-    return function
+    for option in options:
+        if option not in options_of(format, action):
+            raise InputError(f"the option {option!r} does not apply to {format}; leave it out")
+    return getattr(importlib.import_module(f"{__name__}.{format.replace('-', '_')}"), action)

@@ -127,7 +127,7 @@ def write(documents: Iterable[Document], target: Target) -> None:
     target.scratch.mkdir()
     labels: set[str] = set()
     for number, document in enumerate(documents, 1):
-        rows = []
+        rows: list[str] = []
         for mention in document.mentions:
             if spans := _single_lines(mention, document.text, target):
                 labels.add(label := target.label(mention.label))

@@ -13,6 +13,7 @@ EXAMPLES_SHOWN = 5
 DUPLICATES = "duplicate mentions"
 LEFT_OUT = "mentions left out"
 REPAIRED_TAGS = "repaired tags"
+STALE = "stale quotations"
 
 
 class Findings(Counter[str]):

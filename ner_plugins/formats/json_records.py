@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from ner_plugins.core.document import Document, Span
 from ner_plugins.core.errors import InputError
@@ -11,10 +11,18 @@ from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 
 Record = dict[str, Any]
+Parsed = TypeVar("Parsed")
 
 _CHUNK = 1 << 18
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff\x1a]*")
-_KINDS = {str: "a string", list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
+_FORMAT_BY_KEY = {
+    **dict.fromkeys(("label", "labels", "entities"), "doccano"),
+    **dict.fromkeys(("annotations", "predictions"), "label-studio"),
+    **dict.fromkeys(("spans", "ents", "tags", "ner_tags", "mention"), None),
+    "mentions": "jsonl",
+    "ner": "w2ner",
+}
 _decode = json.JSONDecoder(strict=False).raw_decode
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -59,9 +67,9 @@ def read_records(source: Source) -> Iterator[tuple[int, Record]]:
                 return
 
 
-def documents_of_records(
-    source: Source, parse: Callable[[Record, Source, int], Document]
-) -> Iterator[Document]:
+def parsed_records(
+    source: Source, parse: Callable[[Record, Source, int], Parsed]
+) -> Iterator[Parsed]:
     for line, record in read_records(source):
         try:
             yield parse(record, source, line)
@@ -79,6 +87,17 @@ def write_records(records: Iterable[Record], target: Target, array: bool = False
         for index, record in enumerate(records):
             file.write((",\n" if index else "\n") + _encode(record))
         file.write("\n]\n")
+
+
+def refuse_other_annotations(record: Record, expected: str) -> None:
+    """Reading past another tool's keys would pass labelled text off as unlabelled."""
+    for key, value in record.items():
+        name = key.strip().lower()
+        if name in _FORMAT_BY_KEY and value and isinstance(value, list | dict):
+            remedy = "rewrite the annotations under that key"
+            if format := _FORMAT_BY_KEY[name]:
+                remedy = f"read it with --from {format}, or {remedy}"
+            raise InputError(f'the record has "{key}" but no {expected}; {remedy}')
 
 
 def abridged(value: Any) -> str:

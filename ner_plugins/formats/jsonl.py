@@ -12,19 +12,9 @@ from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 from ner_plugins.formats.tokenized import aligned, separator_for
 
-# Reading past these keys would pass another tool's labelled text off as unlabelled.
-_FOREIGN_KEYS = {
-    **dict.fromkeys(("label", "labels", "entities"), "read it as doccano (--from doccano)"),
-    "annotations": "read it as Label Studio's (--from label-studio)",
-    "ner": "read it as w2ner (--from w2ner)",
-    **dict.fromkeys(
-        ("spans", "ents", "tags", "ner_tags", "mention"), 'give the annotations as "mentions"'
-    ),
-}
-
 
 def read(source: Source) -> Iterator[Document]:
-    return records.documents_of_records(source, _stored_document)
+    return records.parsed_records(source, _stored_document)
 
 
 def write(documents: Iterable[Document], target: Target) -> None:
@@ -57,11 +47,7 @@ def document_to_json(document: Document) -> Record:
 
 def _stored_document(record: Record, source: Source, line: int) -> Document:
     if record.get("mentions") is None:
-        for key, value in record.items():
-            remedy = _FOREIGN_KEYS.get(name := key.strip().lower())
-            if (remedy or name == "mentions") and value and isinstance(value, list | dict):
-                remedy = remedy or "spell it so"
-                raise InputError(f'the record has "{key}" but no "mentions"; {remedy}')
+        records.refuse_other_annotations(record, '"mentions"')
     return _document(record, source, line)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ner_plugins.core.document import Document, Mention, Span
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.offsets import CODE_POINTS, Counting, other_countings, translate
+from ner_plugins.formats.findings import STALE
 from ner_plugins.formats.source import Source
 
 # With this many disagreements, and most of a document's, the text is not the annotated one.
@@ -113,4 +114,4 @@ def _report(
                 "text that was annotated, or correct the offsets",
                 own_line or line,
             )
-        source.warn("stale quotations", f"{cause}; the offsets were kept", own_line or line)
+        source.warn(STALE, f"{cause}; the offsets were kept", own_line or line)

@@ -2,13 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
-from operator import sub
+from itertools import accumulate, groupby, pairwise
+from operator import itemgetter, sub
 from typing import NamedTuple
 
 from ner_plugins.core.document import Document, Mention, Span
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.sentences import sentence_starts
+from ner_plugins.core.passages import passages_of
 from ner_plugins.core.tokens import TOKENIZERS, Tokens, split_characters, tokens_of
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import WHITE_SPACE, Target
@@ -88,6 +88,17 @@ def joined_document(
     return document
 
 
+def grouped_documents(
+    source: Source, sentences: Iterable[tuple[str | int | None, Sentence]]
+) -> Iterator[Document]:
+    """A document for each run of sentences with one id, and for each sentence without."""
+    for id, run in groupby(sentences, itemgetter(0)):
+        if id is None:
+            yield from (joined_document(source, [sentence]) for _, sentence in run)
+        else:
+            yield joined_document(source, [sentence for _, sentence in run], id)
+
+
 def runs_of(positions: Iterable[int]) -> list[Span]:
     runs: list[Span] = []
     for position in sorted(set(positions)):
@@ -139,18 +150,13 @@ def placed(
 
 
 def split_document(
-    document: Document, mentions: Iterable[Mention], target: Target, tokens: str = "words"
+    document: Document, mentions: list[Mention], target: Target, tokens: str = "words"
 ) -> Iterator[Sentence]:
     """Sentences to write. One that a mention would run out of is joined to the next."""
     fitted = fitted_tokens(document, tokens)
-    waiting = placed(document, mentions, fitted, target)[::-1]
-    stops = [bisect_left(fitted.starts, start) for start in sentence_starts(document)[1:]]
-    first, reach, marked = 0, 0, []
-    for stop in [*stops, len(fitted)]:
-        while waiting and waiting[-1][1][0][0] < stop:
-            label, runs = waiting.pop()
-            marked.append((label, [(start - first, end - first) for start, end in runs]))
-            reach = max(reach, runs[-1][1])
-        if stop > first and stop >= reach:
-            yield Sentence(fitted.words[first:stop], marked)
-            first, marked = stop, []
+    kept = Document(document.text, sentences=document.sentences)
+    kept.mentions = mentions
+    for passage in passages_of(kept, lambda _: fitted):
+        marked = placed(document, passage.gold, passage.tokens, target)
+        if passage.tokens:
+            yield Sentence(passage.tokens.words, marked)

@@ -1,0 +1,77 @@
+"""The options with which commands read annotation files."""
+
+import argparse
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ner_plugins.core.document import Document
+from ner_plugins.core.errors import InputError
+from ner_plugins.formats import FORMATS, format_of, options_of, read_documents
+from ner_plugins.formats.findings import Findings
+
+
+def columns(value: str) -> list[int]:
+    return [int(column) for column in value.split(",")]
+
+
+_FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
+    "token_column": {"type": int, "metavar": "N", "help": "conll: the tokens' column, from 1"},
+    "tag_columns": {"type": columns, "metavar": "N,...", "help": "conll: the columns of tags"},
+    "position_digits": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "conll: whether digits follow each character, as in Weibo",
+    },
+    "code_points": {"action": "store_true", "help": "doccano: offsets count an emoji as one"},
+    "text_key": {"metavar": "KEY", "help": "label-studio: the field that holds the text"},
+    "annotator": {"metavar": "ID", "help": "label-studio: whose annotations to read"},
+    "spans_key": {"metavar": "KEY", "help": "spacy: the one span group to read"},
+    "each_line": {"action": "store_true", "help": "text: take each line as a document"},
+}
+
+
+class Input(NamedTuple):
+    path: Path
+    format: str
+    encoding: str
+    options: dict[str, Any]
+
+    def read(self, findings: Findings | None = None) -> Iterator[Document]:
+        path, format, encoding, options = self
+        return read_documents(path, format, encoding, findings=findings, **options)
+
+    def empty(self) -> InputError:
+        return InputError(f"holds no {self.format} documents; check the path and format", self.path)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading")
+    group.add_argument(
+        "--from",
+        dest="format",
+        choices=FORMATS,
+        metavar="FORMAT",
+        help=f"needed where the name does not settle it: {', '.join(FORMATS)}",
+    )
+    group.add_argument("--encoding", default="utf-8", help="such as gbk (default: utf-8)")
+    for name, settings in _FORMAT_OPTIONS.items():
+        group.add_argument(flag(name), default=None, **settings)
+
+
+def input_of(path: Path, arguments: argparse.Namespace, format: str | None = None) -> Input:
+    """The path with those of the given options that its format takes."""
+    format = format or arguments.format or format_of(path)
+    options = {name: getattr(arguments, name) for name in options_of(format, "read")}
+    given = {name: value for name, value in options.items() if value is not None}
+    return Input(path, format, arguments.encoding, given)
+
+
+def refuse_unused_options(arguments: argparse.Namespace, inputs: Iterable[Input]) -> None:
+    used = {name for each in inputs for name in each.options}
+    for name in _FORMAT_OPTIONS:
+        if getattr(arguments, name) is not None and name not in used:
+            raise InputError(f"{flag(name)} does not apply to this input's format; leave it out")
