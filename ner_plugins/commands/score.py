@@ -1,6 +1,8 @@
 """`ner-plugins score`: compare predictions with gold annotations, without a model."""
 
 import argparse
+import gc
+import logging
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -23,6 +25,8 @@ from ner_plugins.core.pairing import Pair, pair_documents
 from ner_plugins.core.scoring import Counts, Scorer
 from ner_plugins.formats import FORMATS, format_of
 
+logger = logging.getLogger(__name__)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", type=Path, metavar="GOLD")
@@ -40,6 +44,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    # Both files stay in memory and hold no cycles, so collecting would only walk them again.
+    gc.disable()
+    try:
+        _score_files(arguments)
+    finally:
+        gc.enable()
+
+
+def _score_files(arguments: argparse.Namespace) -> None:
     inputs = _gold_input(arguments), input_of(arguments.predicted, arguments)
     refuse_unused_options(arguments, inputs)
     gold, predicted = map(_load, inputs)
@@ -53,9 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
         ) from None
     report = score(pairs, arguments.examples)
     if not report["counts"]["gold"]:
-        raise InputError(
-            "has no mentions to score against; check it and its format", arguments.gold
-        )
+        logger.warning("warning: %s has no mentions to score against", arguments.gold)
     (print_json if arguments.json else _print_report)(report)
 
 

@@ -41,7 +41,7 @@ class Census:
 
     def _add_tokens(self, document: Document) -> None:
         for passage in passages_of(document, split_words):
-            for sentence in passage.windows(len(passage.tokens) or 1):
+            for sentence in passage.windows(len(passage.tokens)):
                 self.sentence_lengths[len(sentence.tokens)] += 1
                 self.sentence_hashes[hash("".join(sentence.tokens.words))] += 1
             borders = passage.sentence_offsets

@@ -1,11 +1,20 @@
 """The ways in which other tools count offsets, and their translation to code points."""
 
+import unicodedata
+from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
 from ner_plugins.core.document import Span
 
-_UNITS = {"code points": None, "UTF-16 units": ("utf-16-le", 2), "UTF-8 bytes": ("utf-8", 1)}
+# How many of each unit a character takes.
+_UNITS: dict[str, Callable[[str], int]] = {
+    "code points": len,
+    "UTF-16 units": lambda character: 1 + (character > "\uffff"),
+    "UTF-8 bytes": lambda character: len(character.encode(errors="surrogatepass")),
+    "accents within their letters": lambda character: not unicodedata.combining(character),
+    "accents apart": lambda character: len(unicodedata.normalize("NFD", character)),
+}
 
 
 class Counting(NamedTuple):
@@ -23,7 +32,7 @@ class Counting(NamedTuple):
 
     def positions(self, text: str) -> dict[int, int]:
         """For each offset counted this way, the same place in code points."""
-        widths = {character: self._width(character) for character in {*text, "\ufeff"}}
+        widths = {character: _UNITS[self.unit](character) for character in {*text, "\ufeff"}}
         offset = self.byte_order_mark * widths["\ufeff"]
         positions = {offset: 0}
         for position, character in enumerate(text, 1):
@@ -35,12 +44,6 @@ class Counting(NamedTuple):
                 offset += self.line_end
             positions[offset] = position
         return positions
-
-    def _width(self, character: str) -> int:
-        if (unit := _UNITS[self.unit]) is None:
-            return 1
-        encoding, size = unit
-        return len(character.encode(encoding, "surrogatepass")) // size
 
 
 CODE_POINTS = Counting()

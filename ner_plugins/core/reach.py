@@ -1,6 +1,5 @@
 """How many gold mentions each model could find, were its every choice right."""
 
-import sys
 from collections.abc import Callable, Collection
 
 from ner_plugins.core.document import Document
@@ -17,12 +16,12 @@ MODELS: dict[str, tuple[Tokenizer, Expressible]] = {
 }
 
 
-def reachable(document: Document, model: str, window: int = sys.maxsize) -> int:
+def reachable(document: Document, model: str) -> int:
     """Sentences are split as in prediction, so a mention across two is out of reach."""
     tokenizer, expressible = MODELS[model]
     gold, reached = set(document.mentions), 0
     for passage in passages_of(document, tokenizer) if gold else ():
-        for piece in passage.windows(window) if passage.gold else ():
+        for piece in passage.windows(len(passage.tokens)) if passage.gold else ():
             exact = frozenset(
                 mention
                 for mention in piece.gold

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ner_plugins.core.document import Document
-from ner_plugins.core.errors import InputError
+from ner_plugins.core.errors import InputError, require_choice
 from ner_plugins.core.files import OPENERS, PathLike, atomic_output, reading
 from ner_plugins.formats.findings import Findings
 from ner_plugins.formats.source import Source, files_of
@@ -115,8 +115,7 @@ def options_of(format: str, action: str) -> set[str]:
 
 
 def _function(format: str, action: str, options: Iterable[str] = ()) -> Callable[..., Any]:
-    if format not in FORMATS:
-        raise InputError(f"{format!r} is not a format; choose among {', '.join(FORMATS)}")
+    require_choice("format", format, FORMATS)
     for option in options:
         if option not in options_of(format, action):
             raise InputError(f"the option {option!r} does not apply to {format}; leave it out")

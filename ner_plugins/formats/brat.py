@@ -65,7 +65,7 @@ def _pairs(source: Source, files: list[Source]) -> list[tuple[str, Source, Sourc
     }
     paired = {}
     for name, file in annotations.items():
-        root = next((root for root in roots if name[: len(root)] == root), None)
+        root = next((name[:depth] for depth in range(len(name)) if name[:depth] in roots), None)
         if root is not None and name not in texts:
             if name[len(root)] != "original":
                 continue

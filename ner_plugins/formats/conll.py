@@ -22,6 +22,7 @@ from ner_plugins.formats.target import Target
 from ner_plugins.formats.tokenized import Sentence, joined_document, split_document
 
 _SAMPLED_SENTENCES = 1000
+_SPREADSHEET_QUOTED = {'""""': '"', '","': ","}
 
 
 def read(
@@ -58,9 +59,15 @@ def _sentence(source: Source, block: Block, layout: Layout) -> Sentence:
     words: Sequence[str] = columns[layout.token_column]
     if layout.position_digits:
         words = [word[0] + word[1:].rstrip(DIGITS) for word in words]
+    if not _SPREADSHEET_QUOTED.keys().isdisjoint(words):
+        message = "a comma or quotation mark was read without the quotes that a spreadsheet adds"
+        source.warn("sentences with quoted tokens", message, block.numbers[0])
+        words = [_SPREADSHEET_QUOTED.get(word, word) for word in words]
     mentions = []
     for column, scheme in layout.schemes.items():
         tags = columns[column]
+        if tags.count("O") == len(tags):
+            continue
         try:
             runs, broken = decode_tags(tags, scheme)
         except InputError as error:

@@ -15,7 +15,9 @@ from ner_plugins.formats.source import BYTE_ORDER_MARK, Source
 DIGITS = "0123456789"
 
 _DOCUMENT_START = re.compile(r"-DOCSTART-|#\s*newdoc(?:\s+id\s*=\s*(?P<id>.*\S)|\s*$)")
+_SIGNS_OF_OTHER_LINES = ("#", "-DOCSTART-", BYTE_ORDER_MARK, "\x1a")
 _METADATA = re.compile(r"#\s*[\w.]+(?: \w+)? = ")
+_HASHTAG_ROW = re.compile(r"#\w+(?:\s+\S+)?\s*")
 _SPACES = re.compile(r"[ \t]+")
 _TABS = re.compile(r" *\t[ \t]*")
 _HEADING = re.compile(r"(?:ner?|bio|iob)?[-_ ]?(?:tags?|labels?)|ner?|entity|标签", re.IGNORECASE)
@@ -43,9 +45,7 @@ def blocks(source: Source) -> Iterator[Block | DocumentStart]:
             if blank:
                 continue
             joined = "".join(lines)
-            if number == len(lines) + 1 or any(
-                sign in joined for sign in ("#", "-DOCSTART-", BYTE_ORDER_MARK, "\x1a")
-            ):
+            if numbers.start == 1 or any(map(joined.__contains__, _SIGNS_OF_OTHER_LINES)):
                 yield from _sifted(source, lines, numbers)
             else:
                 yield Block(lines, numbers)
@@ -68,6 +68,9 @@ def _sifted(source: Source, lines: list[str], numbers: range) -> Iterator[Block 
         elif not _is_comment(line, within_sentence=bool(rows)):
             rows.append(line)
             kept.append(number)
+        elif _HASHTAG_ROW.fullmatch(line):
+            message = f"{line.strip()!r} was taken for a comment; if it is a token, give it a tag"
+            source.warn("doubtful comments", message, number)
     if rows:
         yield Block(rows, kept)
 
@@ -145,20 +148,32 @@ def detect_layout(
             raise source.error(f"has no column {column}; choose among 1 to {width}")
         return column - 1 if column > 0 else width + column
 
-    numbered = width > 2 and _are_row_numbers([columns[0] for columns in sentences])
+    tagged = [column for column in range(1, width) if _mostly_tags(sentences, column)]
+    firsts = [columns[0] for columns in sentences]
+    numbered = width > 2 and 1 not in tagged and _are_row_numbers(firsts)
     tokens = int(numbered) if token_column is None else index(token_column)
     if tag_columns:
         layers = list(map(index, tag_columns))
     else:
         layers = list(range(tokens + 1, width))
-        if not layers or not all(_mostly_tags(sentences, layer) for layer in layers):
+        if not layers or not set(layers).issubset(tagged):
             layers = [width - 1]
+        for column in set(tagged).difference(layers, [tokens]):
+            _note_unread(source, column, {tag for columns in sentences for tag in columns[column]})
     if tokens in layers:
         raise source.error(f"column {tokens + 1} cannot hold both tokens and tags; name both")
     if position_digits is None:
         position_digits = _have_position_digits([columns[tokens] for columns in sentences])
     schemes = {layer: detect_scheme([columns[layer] for columns in sentences]) for layer in layers}
     return Layout(width, tokens, schemes, position_digits)
+
+
+def _note_unread(source: Source, column: int, tags: set[str]) -> None:
+    """CoNLL-2003's column of noun and verb phrases is meant to be passed over."""
+    labels = {tag[2:] for tag in tags if is_tag(tag)} - {""}
+    if labels and not labels & {"NP", "VP"}:
+        message = f"column {column + 1} holds tags but was not read; add it with --tag-columns"
+        source.warn("columns passed over", message)
 
 
 def _are_row_numbers(columns: list[tuple[str, ...]]) -> bool:

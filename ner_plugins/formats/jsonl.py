@@ -76,6 +76,24 @@ def _document(record: Record, source: Source | None, line: int | None) -> Docume
 
 
 def _annotation(mention: Record) -> Annotation:
+    # The usual mention, checked without a call for each field.
+    if type(mention) is dict:
+        label, quotation, score = (
+            mention.get("label"),
+            mention.get("text", ""),
+            mention.get("score"),
+        )
+        try:
+            [[start, end]] = mention["spans"]
+        except (KeyError, TypeError, ValueError):
+            start = end = None
+        if (
+            type(start) is type(end) is int
+            and type(label) is type(quotation) is str
+            and (score is None or type(score) is float)
+            and (name := label.strip())
+        ):
+            return Annotation(name, ((start, end),), quotation, score)
     spans = tuple(map(records.as_span, required(mention, "spans", list)))
     return Annotation(
         records.as_label(required(mention, "label", str)),

@@ -45,10 +45,8 @@ def _text(data: Record, key: str | None) -> str:
     if key is None:
         key = strings[0] if len(strings) == 1 else "text"
     if key not in strings:
-        raise InputError(
-            f'the task has no text under "{key}"; name one of {strings} with --text-key, '
-            "or check the format"
-        )
+        remedy = f"name one of {strings} with --text-key" if strings else "check the format"
+        raise InputError(f'the task has no text under "{key}"; {remedy}')
     return data[key]
 
 

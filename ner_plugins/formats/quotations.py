@@ -1,5 +1,6 @@
 """Mentions given by character offsets, checked against the text that they quote."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -58,11 +59,15 @@ def _agrees(text: str, spans: tuple[Span, ...], quotation: str) -> bool:
     if len(spans) == 1 and text[spans[0][0] : spans[0][1]] == quotation:
         return spans[0][1] <= len(text)
     # Tools differ on the white space between fragments; Label Studio escapes line breaks.
-    quoted = {"".join(each.split()) for each in (quotation, quotation.replace("\\n", ""))}
+    quoted = {_bare(each) for each in (quotation, quotation.replace("\\n", ""))}
     return all(end <= len(text) for _, end in spans) and any(
-        "".join("".join([text[start:end] for start, end in order]).split()) in quoted
+        _bare("".join([text[start:end] for start, end in order])) in quoted
         for order in (spans, sorted(spans))
     )
+
+
+def _bare(text: str) -> str:
+    return unicodedata.normalize("NFC", "".join(text.split()))
 
 
 def _recounted(

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -70,7 +71,7 @@ def files_of(source: Source) -> Iterator[list[Source]]:
     if source.path.is_dir():
         yield [
             replace(source, path=source.path / name, name=name)
-            for name in sorted(_walk(source.path))
+            for name in sorted(_walk(source.path), key=_in_counting_order)
         ]
     elif source.path.suffix.lower() == ".zip":
         try:
@@ -78,10 +79,15 @@ def files_of(source: Source) -> Iterator[list[Source]]:
                 archive = ZipFile(source.path)
             with archive:
                 yield _members(source, archive)
-        except BadZipFile as error:
-            raise source.error(f"is not a sound zip ({error}); pack or fetch it again") from None
+        except (BadZipFile, NotImplementedError) as error:
+            raise source.error(f"cannot be unzipped ({error}); pack or fetch it again") from None
     else:
         yield [replace(source, name=PurePosixPath(source.path.name))]
+
+
+def _in_counting_order(name: PurePosixPath) -> tuple[str, str]:
+    """post.2 before post.10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(name)), str(name)
 
 
 def _is_hidden(name: str) -> bool:
@@ -112,7 +118,10 @@ def _members(source: Source, archive: ZipFile) -> list[Source]:
     top = tops.pop() if len(tops) == 1 else ""
     return [
         replace(
-            source, path=source.path / name, name=name.relative_to(top), zip_member=(archive, raw)
+            source,
+            path=source.path / name,
+            name=name.relative_to(top),
+            zip_member=(archive, members[name]),
         )
-        for name, raw in sorted(members.items())
+        for name in sorted(members, key=_in_counting_order)
     ]

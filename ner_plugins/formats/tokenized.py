@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby, pairwise
-from operator import itemgetter, sub
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from ner_plugins.core.document import Document, Mention, Span
@@ -33,10 +33,9 @@ def separator_for(words: Sequence[str]) -> str:
 
 def laid_out(words: Sequence[str], separator: str, offset: int = 0) -> list[Span]:
     """Where the words lie once they are joined."""
-    lengths = list(map(len, words))
     gap = len(separator)
-    ends = list(accumulate([length + gap for length in lengths], initial=offset - gap))[1:]
-    return list(zip(map(sub, ends, lengths), ends, strict=True))
+    end = offset - gap
+    return [(end + gap, end := end + gap + len(word)) for word in words]
 
 
 def aligned(words: Sequence[str], text: str) -> list[Span]:
@@ -68,6 +67,7 @@ def joined_document(
         separator = separator_for(words)
         spans = laid_out(words, separator, offset)
         for label, runs in marked:
+            fragments = []
             for first, stop in runs:
                 if not 0 <= first < stop <= len(words):
                     raise source.error(
@@ -75,7 +75,7 @@ def joined_document(
                         f"has {len(words)}, counted from 0; correct the positions",
                         line,
                     )
-            fragments = [(spans[first][0], spans[stop - 1][1]) for first, stop in runs]
+                fragments.append((spans[first][0], spans[stop - 1][1]))
             mentions.append(Mention(label, tuple(fragments)))
         if words:
             lines.append(separator.join(words))

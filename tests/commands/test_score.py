@@ -1,0 +1,125 @@
+import json
+import random
+
+import pytest
+from seqeval import scheme as seqeval_schemes
+from seqeval.metrics import classification_report
+
+from ner_plugins.core.tags import Run, encode_tags
+from ner_plugins.formats import write_documents
+from tests.formats.samples import FIXTURES, document, run, save
+
+NECK = [("ADR", "neck", "pain"), ("ADR", "hip pain")]
+
+
+@pytest.fixture
+def score(capsys):
+    def report(*arguments):
+        assert run("score", *arguments, "--json") == 0
+        return json.loads(capsys.readouterr().out)
+
+    return report
+
+
+@pytest.fixture
+def files(tmp_path):
+    def paths(gold, predicted):
+        write_documents(gold, tmp_path / "gold.jsonl")
+        write_documents(predicted, tmp_path / "predicted.jsonl")
+        return tmp_path / "gold.jsonl", tmp_path / "predicted.jsonl"
+
+    return paths
+
+
+def test_a_missed_discontinuous_mention(score, files):
+    text = "neck and hip pain"
+    report = score(*files([document(text, *NECK)], [document(text, NECK[1])]))
+    assert report["f1"] == report["f1_discontinuous_sentences"] == pytest.approx(2 / 3)
+    assert (report["precision"], report["recall"], report["f1_discontinuous"]) == (1, 0.5, 0)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("BIO", "IOB2"), ("BIOES", "IOBES"), ("BILOU",) * 2])
+def test_agreement_with_strict_seqeval(score, tmp_path, ours, theirs):
+    chance = random.Random(0)
+
+    def sentence():
+        starts = [start for start in (0, 2, 4) if chance.random() < 0.7]
+        runs = [Run(chance.choice("AB"), start, start + chance.randint(1, 2)) for start in starts]
+        return encode_tags(runs, 6, ours)
+
+    gold, predicted = ([sentence() for _ in range(200)] for _ in range(2))
+    rows = [
+        "".join(f"word {wanted} {found}\n" for wanted, found in zip(*pair, strict=True))
+        for pair in zip(gold, predicted, strict=True)
+    ]
+    both = save(tmp_path / "both.conll", "\n".join(rows))
+    report = score(both, both, "--gold-tag-columns", "2", "--tag-columns", "3")
+    expected = classification_report(
+        gold, predicted, mode="strict", scheme=getattr(seqeval_schemes, theirs), output_dict=True
+    )
+    for name, figures in {**report["labels"], "micro avg": report}.items():
+        assert [figures[key] for key in ("precision", "recall", "f1")] == pytest.approx(
+            [expected[name][key] for key in ("precision", "recall", "f1-score")]
+        )
+
+
+def test_mistakes_are_sorted_and_listed(files, capsys):
+    text = "rash, leg pain, Ulm, cough, fever"
+    gold = document(text, ("ADR", "rash"), ("ADR", "leg pain"), ("地名", "Ulm"), ("ADR", "cough"))
+    found = document(text, ("ADR", "rash"), ("ADR", "pain"), ("ADR", "Ulm"), ("ADR", "fever"))
+    assert run("score", *files([gold], [found]), "--examples", "1") == 0
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert lines[:4] == [
+        "label precision recall f1 correct predicted gold",
+        "ADR 25.00 33.33 28.57 1 4 3",
+        "地名 - 0.00 0.00 0 0 1",
+        "all 25.00 25.00 25.00 1 4 4",
+    ]
+    assert lines[-9:] == [
+        *("missed 1", "spurious 1", "wrong label 1", "wrong boundary 1", ""),
+        "missed in document 1: gold ADR 'cough' at 21",
+        "spurious in document 1: predicted ADR 'fever' at 28",
+        "wrong label in document 1: gold 地名 'Ulm' at 16, predicted ADR 'Ulm' at 16",
+        "wrong boundary in document 1: gold ADR 'leg pain' at 6, predicted ADR 'pain' at 10",
+    ]
+
+
+def test_files_in_formats_that_space_their_text_differently(score):
+    report = score(FIXTURES / "post.jsonl", FIXTURES / "w2ner.json", "--from", "w2ner")
+    assert report["counts"] == {"correct": 4, "predicted": 4, "gold": 4}
+
+
+def test_predictions_move_onto_the_gold_text(score, files):
+    gold = document("\ufeff(neck,\r\n hip pain)", *NECK)
+    found = document("( neck , hip  pain )", NECK[0], ("ADR", "hip  pain"), ("ADR", "  "))
+    assert score(*files([gold], [found]))["counts"] == {"correct": 2, "predicted": 3, "gold": 2}
+
+
+def test_only_the_chosen_labels_count(score, capsys):
+    paths = FIXTURES / "post.jsonl", FIXTURES / "post.conll"
+    assert score(*paths, "--labels", "Place, Provider")["f1"] == 1
+    assert run("score", *paths, "--labels", "place") == 1
+    assert "choose among Place, Provider, Symptom" in capsys.readouterr().err
+
+
+def test_ids_pair_documents_in_any_order(score, files):
+    gold = [document("rash", ("ADR", "rash"), id=1), document("rash", id=2), document("ok", id=3)]
+    shuffled = [document("ok"), document("rash", id="2"), gold[0]]
+    assert score(*files(gold, shuffled))["f1"] == 1
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["rash"], "gold document 2 (id 1), 'fine', has no partner"),
+        (["rash", "fine", "more"], "predicted document 3 (id 2), 'more', has no partner"),
+        (["rash", "Fine"], "'Fine', differ in their text"),
+    ],
+)
+def test_documents_that_do_not_pair_up_are_an_error(files, capsys, texts, message):
+    sides = (["rash", "fine"], texts)
+    paths = files(*([document(text, id=n) for n, text in enumerate(side)] for side in sides))
+    assert run("score", *paths) == 1
+    output = capsys.readouterr()
+    assert message in output.err
+    assert not output.out
