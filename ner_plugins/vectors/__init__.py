@@ -1,0 +1,1 @@
+"""Training and scoring Chinese word vectors. Only the autoencoder and the RNNs load torch."""

@@ -1,0 +1,21 @@
+"""What every method gives back."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ner_plugins.core.vector_files import named_rows
+from ner_plugins.core.word_lists import WordVectors
+
+
+class Trained(NamedTuple):
+    """`words` ends with the unseen words that could be composed. CBOW and skip-gram leave
+    `characters` empty."""
+
+    words: WordVectors
+    characters: WordVectors
+
+
+def stacked(vectors: Mapping[str, np.ndarray]) -> WordVectors:
+    return named_rows(list(vectors), np.array(list(vectors.values()), dtype=np.float32))

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.vector_files import named_rows, read_word2vec
+from ner_plugins.vectors.output import beside, write_word2vec
+
+WORDS = ["河水", "H2O", "𠮷"]
+TABLE = np.array([[0, -0.5, 1e-9], [123456.5, -9.9999999, 0.000012], [10, 0.1, -3.25]], np.float32)
+
+
+@pytest.mark.parametrize("name", ["v.txt", "v", "v.vec.gz", "v.bin", "v.1.bin.xz"])
+def test_gensim_and_we_read_what_was_written(tmp_path, name):
+    write_word2vec(named_rows(WORDS, TABLE), tmp_path / name)
+    theirs = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=".bin" in name)
+    ours = read_word2vec(tmp_path / name)
+    assert theirs.index_to_key == ours.words == WORDS
+    np.testing.assert_allclose([theirs.vectors, ours.table], [TABLE, TABLE], atol=6e-7, rtol=0)
+
+
+def test_gensims_binary_is_read_and_a_cut_one_is_refused(tmp_path):
+    theirs, path = KeyedVectors(3), tmp_path / "v.bin"
+    theirs.add_vectors(WORDS, TABLE)
+    theirs.save_word2vec_format(str(path), binary=True)
+    assert np.array_equal(read_word2vec(path).table, TABLE)
+    path.write_bytes(path.read_bytes()[:-5])
+    with pytest.raises(InputError, match="not a whole binary word2vec file"):
+        read_word2vec(path)
+
+
+def test_further_outputs_keep_the_format():
+    names = [beside(name, "characters").name for name in ("a.b.txt.gz", "a.bin", "a")]
+    assert names == ["a.b.characters.txt.gz", "a.characters.bin", "a.characters"]
