@@ -14,7 +14,7 @@ CharacterTable = dict[str, tuple[str, ...]]
 _Row = tuple[str, tuple[str, ...]]
 
 # Tables also come back from spreadsheets, with commas or semicolons and quotes.
-_FIELD = re.compile(r'[^\s,;"，；、\ufeff]+')
+_FIELD = re.compile(r'[^\s,;"，；、\ufeff\x00]+')
 _UNIHAN_ROW = re.compile(r"U\+([0-9A-F]{4,5})\s+(k\w+)\s+(.+)")
 _RADICAL_AND_STROKES = re.compile(r"([0-9]{1,3})'*\.-?[0-9]+")
 _KANGXI_RADICALS = [unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)]

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import unicodedata
 from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
@@ -74,14 +75,17 @@ def _kind_of(rows: _Rows, path: PathLike) -> str:
 
 def _number(field: str) -> float | None:
     try:
-        number = float(field)
+        return float(unicodedata.normalize("NFKC", field))
     except ValueError:
         return None
-    return number if math.isfinite(number) else None
 
 
 def _is_heading(fields: list[str]) -> bool:
     return fields[0].startswith((":", "："))
+
+
+def _names_columns(fields: list[str]) -> bool:
+    return len(fields) >= 3 and fields[-1].strip("()").replace("_", "").isalpha()
 
 
 def _bad_row(expected: str, fields: list[str], path: PathLike, number: int) -> InputError:
@@ -97,9 +101,9 @@ def _pairs(rows: _Rows, path: PathLike) -> list[Pair]:
     pairs: list[Pair] = []
     for number, fields in rows:
         score = _number(fields[-1])
-        if len(fields) == 3 and score is not None:
+        if len(fields) == 3 and score is not None and math.isfinite(score):
             pairs.append(Pair(fields[0], fields[1], score))
-        elif number == rows[0][0] and len(fields) >= 3 and score is None:
+        elif number == rows[0][0] and score is None and _names_columns(fields):
             logger.warning(f"{path}, line {number}: took {' '.join(fields)!r} for column names")
         else:
             raise _bad_row("two words and a score such as 7.5", fields, path, number)

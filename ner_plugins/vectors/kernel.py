@@ -25,9 +25,9 @@ from ner_plugins.vectors.simd import (
 )
 
 CONTEXT, TARGET = ROLES = (0, 1)
-MOST_HIDDENS = 3
-# The scratch table holds the hidden vectors, and from this row on their gradients.
-_GRADIENTS = MOST_HIDDENS
+_MOST_HIDDENS = 3
+# The scratch table holds the hidden vectors, and from this row on their steps.
+_STEPS = _MOST_HIDDENS
 _WORDS_AHEAD = 6
 
 
@@ -61,11 +61,11 @@ class Examples(NamedTuple):
     candidates: np.ndarray
 
 
-_step = njit(forceinline=True, fastmath=True, error_model="numpy")
+_inlined = njit(forceinline=True, fastmath=True, error_model="numpy")
 
 
-@_step
-def _sigmoid(score: float) -> float:
+@_inlined
+def _sigmoid(score: np.float32) -> np.float32:
     """By a Padé approximant of tanh, which is within 0.0001 and vectorises where exp does not."""
     x = min(max(score * np.float32(0.5), np.float32(-4.97)), np.float32(4.97))
     square = x * x
@@ -86,7 +86,7 @@ def learn(
     """Step through the examples in order, updating both tables in place."""
     widest_window = (examples.stops - examples.firsts).max(initial=0)
     most_entries = (widest_window + 1) * np.diff(bags.starts[:: bags.hiddens]).max()
-    scratch = aligned_table(2 * MOST_HIDDENS, inputs.shape[1])
+    scratch = aligned_table(2 * _MOST_HIDDENS, inputs.shape[1])
     _learn(inputs, outputs, bags, examples, first_rate, last_rate, scratch, int(most_entries))
 
 
@@ -104,13 +104,13 @@ def _learn(
     starts, bag_rows, weights, masses, hiddens, trainable_rows, exact = bags
     words, centres, firsts, stops, candidates = examples
     count, choices = candidates.shape
-    lines = inputs.shape[1] // LANES
+    # The first bags of the target and of each context word.
     members = np.empty(len(words) + 1, dtype=np.uint32)
     # Hidden vector k is the sum of the rows from edges[k] to edges[k + 1], each times its scale.
     rows = np.empty(most_entries, dtype=np.uint32)
     scales = np.empty(most_entries, dtype=np.float32)
     edges = np.zeros(hiddens + 1, dtype=np.uint32)
-    errors = np.zeros((MOST_HIDDENS, choices), dtype=np.float32)
+    errors = np.zeros((_MOST_HIDDENS, choices), dtype=np.float32)
     one = np.float32(1)
 
     for example in range(count):
@@ -139,21 +139,16 @@ def _learn(
         _update_outputs(outputs, candidates, example, errors, scratch, hiddens)
 
         coming = words[min(centres[example] + _WORDS_AHEAD, len(words) - 1)]
-        for line in range(lines):
+        for line in range(inputs.shape[1] // LANES):
             prefetch(inputs, coming, line)
         for hidden in range(hiddens):
             for entry in range(edges[hidden], edges[hidden + 1]):
-                row = rows[entry]
-                if row < trainable_rows:
-                    scale = filled(scales[entry] if exact else one)
-                    for line in range(lines):
-                        gradient = load(scratch, _GRADIENTS + hidden, line)
-                        store(
-                            inputs, row, line, add_product(load(inputs, row, line), gradient, scale)
-                        )
+                if rows[entry] < trainable_rows:
+                    scale = scales[entry] if exact else one
+                    _update_input(inputs, rows[entry], scratch, hidden, scale)
 
 
-@_step
+@_inlined
 def _combine(
     scratch: np.ndarray,
     hidden: int,
@@ -170,7 +165,7 @@ def _combine(
         store(scratch, hidden, line, total)
 
 
-@_step
+@_inlined
 def _score(
     errors: np.ndarray,
     scratch: np.ndarray,
@@ -178,12 +173,13 @@ def _score(
     outputs: np.ndarray,
     candidates: np.ndarray,
     example: int,
-    rate: float,
+    rate: np.float32,
 ) -> None:
     """Set `errors` to the rate times the loss's slope down each score h . u."""
     choices = candidates.shape[1]
     for choice in range(choices):
         word = candidates[example, choice]
+        # The hidden vectors are spelt out, here and below, so that each stays in registers.
         first = second = third = filled(0)
         for line in range(outputs.shape[1] // LANES):
             output = load(outputs, word, line)
@@ -202,7 +198,7 @@ def _score(
             errors[hidden, choice] = np.float32(0) if is_false_negative else error
 
 
-@_step
+@_inlined
 def _update_outputs(
     outputs: np.ndarray,
     candidates: np.ndarray,
@@ -214,30 +210,33 @@ def _update_outputs(
     """Step the candidates' output vectors, and leave the hidden vectors' steps in `scratch`."""
     following = min(example + 1, len(candidates) - 1)
     for line in range(outputs.shape[1] // LANES):
-        first, second, third = (
-            load(scratch, 0, line),
-            load(scratch, 1, line),
-            load(scratch, 2, line),
-        )
+        first = load(scratch, 0, line)
+        second, third = load(scratch, 1, line), load(scratch, 2, line)
         first_step = second_step = third_step = filled(0)
         for choice in range(candidates.shape[1]):
             # Much time would go on waiting for memory, so the next example's rows come meanwhile.
             prefetch(outputs, candidates[following, choice], line)
             word = candidates[example, choice]
             old, error = load(outputs, word, line), filled(errors[0, choice])
-            first_step, new = add_product(first_step, old, error), add_product(old, first, error)
+            first_step = add_product(first_step, old, error)
+            new = add_product(old, first, error)
             if hiddens > 1:
                 error = filled(errors[1, choice])
-                second_step, new = (
-                    add_product(second_step, old, error),
-                    add_product(new, second, error),
-                )
+                second_step = add_product(second_step, old, error)
+                new = add_product(new, second, error)
                 error = filled(errors[2, choice])
-                third_step, new = (
-                    add_product(third_step, old, error),
-                    add_product(new, third, error),
-                )
+                third_step = add_product(third_step, old, error)
+                new = add_product(new, third, error)
             store(outputs, word, line, new)
-        store(scratch, _GRADIENTS, line, first_step)
-        store(scratch, _GRADIENTS + 1, line, second_step)
-        store(scratch, _GRADIENTS + 2, line, third_step)
+        store(scratch, _STEPS, line, first_step)
+        store(scratch, _STEPS + 1, line, second_step)
+        store(scratch, _STEPS + 2, line, third_step)
+
+
+@_inlined
+def _update_input(
+    inputs: np.ndarray, row: int, scratch: np.ndarray, hidden: int, scale: np.float32
+) -> None:
+    for line in range(inputs.shape[1] // LANES):
+        step = load(scratch, _STEPS + hidden, line)
+        store(inputs, row, line, add_product(load(inputs, row, line), step, filled(scale)))

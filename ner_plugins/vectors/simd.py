@@ -5,6 +5,7 @@ can sum over many rows in registers. Rows are padded to whole lines, so no loop 
 and threads that write different rows never share a line.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ LANES = 16
 _LINE_BYTES = 64
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INT32 = ir.IntType(32)
+# Callers leave out the first argument, which Numba's own annotations do not allow for.
+_operation: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
 class _LineType(types.Type):
@@ -52,7 +55,7 @@ def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
-@intrinsic
+@_operation
 def filled(typing: Any, number: Any) -> Any:
     """A line with the number in every lane."""
 
@@ -63,7 +66,7 @@ def filled(typing: Any, number: Any) -> Any:
     return _LINE(types.float32), emit
 
 
-@intrinsic
+@_operation
 def load(typing: Any, table: Any, row: Any, line: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_pointer(context, builder, *arguments), align=4)
@@ -71,7 +74,7 @@ def load(typing: Any, table: Any, row: Any, line: Any) -> Any:
     return _LINE(*_PLACE), emit
 
 
-@intrinsic
+@_operation
 def store(typing: Any, table: Any, row: Any, line: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[3], _pointer(context, builder, *arguments[:3]), align=4)
@@ -79,7 +82,7 @@ def store(typing: Any, table: Any, row: Any, line: Any, value: Any) -> Any:
     return types.void(*_PLACE, _LINE), emit
 
 
-@intrinsic
+@_operation
 def prefetch(typing: Any, table: Any, row: Any, line: Any) -> Any:
     """Start fetching a line from memory, to be written soon."""
 
@@ -93,7 +96,7 @@ def prefetch(typing: Any, table: Any, row: Any, line: Any) -> Any:
     return types.void(*_PLACE), emit
 
 
-@intrinsic
+@_operation
 def add_product(typing: Any, total: Any, left: Any, right: Any) -> Any:
     """`total + left * right`, lane by lane."""
 
@@ -104,7 +107,7 @@ def add_product(typing: Any, total: Any, left: Any, right: Any) -> Any:
     return _LINE(_LINE, _LINE, _LINE), emit
 
 
-@intrinsic
+@_operation
 def sum_lanes(typing: Any, line: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (sums,) = arguments

@@ -79,7 +79,7 @@ def test_nothing_covered_is_not_a_score_of_zero(random_vectors, read):
 @pytest.mark.parametrize(
     "text",
     [
-        "\ufeff医生\t责任\t8.5\r\n李白\t诗\t9",
+        "\ufeff医生\t责任\t８．５\r\n李白\t诗\t9",
         "# scores\n醫生  責任 8.5 \n\n李白\u3000詩 9\n",
         'word 1,word 2,score\n"医生","责任",8.5\n李白,诗,9\n,,\n',
     ],
@@ -94,6 +94,8 @@ def test_saved_forms_read_alike(read, text):
         ("\n", "is empty"),
         ("河 水 1\n河 海\n江 湖 2", "line 2: expected two words and a score"),
         ("河 水 1,5\n江 湖 2", "line 1: expected two words and a score"),
+        ("河 水 NaN\n江 湖 2", "line 1: expected two words and a score"),
+        ("河 水 n/a\n江 湖 2", "line 1: expected two words and a score"),
         (": a\n河 水 江", "line 2: expected four words"),
         ("河 水 江 湖", "give --kind"),
         ("师 校\n医", "line 2: expected a job and its places"),
