@@ -19,6 +19,23 @@ PROGRAM = [sys.executable, "-c", "from ner_plugins.commands import main; raise S
 LABELS = ["DNA", "RNA", "protein", "cell_line", "cell_type"]
 SENTENCES_IN_DOCUMENT = 10
 
+SCALED = ["convert gold.conll gold.jsonl", "score gold.conll predicted.conll"]
+OTHERS = [
+    "convert predicted.conll predicted.jsonl",
+    "score gold.jsonl predicted.jsonl",
+    "convert gold.jsonl again.conll",
+    "convert gold.jsonl w2ner.json --to w2ner",
+    "convert w2ner.json gold.inline --from w2ner",
+    "convert gold.inline doccano.jsonl --to doccano",
+    "convert doccano.jsonl tasks.json --from doccano --to label-studio",
+    "convert tasks.json tasks.jsonl --from label-studio",
+    "convert documents.conll brat",
+    "convert brat brat.jsonl",
+    "convert brat brat.conll",
+    "convert brat brat.spacy",
+    "convert brat.spacy spacy.jsonl",
+]
+
 
 def generate(folder: Path, tokens: int) -> None:
     """gold.conll and predicted.conll, which differs in a fifth of the mentions; and the gold
@@ -64,7 +81,9 @@ def measure(folder: Path, command: str, tokens: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tokens", type=int, default=2_000_000)
-    parser.add_argument("--scale", type=int, default=10, help="the second size, in multiples")
+    parser.add_argument(
+        "--scale", type=int, help="measure two commands, again on N times the tokens"
+    )
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     print("| Command | Tokens | Seconds | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|")
@@ -74,23 +93,12 @@ def main() -> None:
         for command in ("convert gold.conll a.jsonl", "check gold.conll", "score a.jsonl a.jsonl"):
             measure(folder, command, 50)
         generate(folder, options.tokens)
-        scaled = ["convert gold.conll gold.jsonl", "score gold.conll predicted.conll"]
-        for command in [
-            *scaled,
-            "convert predicted.conll predicted.jsonl",
-            "score gold.jsonl predicted.jsonl",
-            "convert gold.jsonl again.conll",
-            "convert gold.jsonl w2ner.json --to w2ner",
-            "convert w2ner.json gold.inline --from w2ner",
-            "convert documents.conll brat",
-            "convert brat brat.jsonl",
-            "convert brat brat.conll",
-        ]:
+        for command in SCALED if options.scale else SCALED + OTHERS:
             measure(folder, command, options.tokens)
-        if options.scale > 1:
+        if options.scale:
             for file in (folder / "gold.conll", folder / "predicted.conll"):
                 repeat(file, options.scale)
-            for command in scaled:
+            for command in SCALED:
                 measure(folder, command, options.tokens * options.scale)
 
 

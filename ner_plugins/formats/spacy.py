@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from ner_plugins.core.document import Document, Mention
@@ -44,12 +45,22 @@ def _document(source: Source, doc: Any, spans: list[Any]) -> Document:
         if not span.label_ or not len(span):
             raise source.error(f"the span {span.text!r} has no label or no tokens; mend or drop it")
         mentions.append(Mention(span.label_, ((span.start_char, span.end_char),)))
-    words = [(token.idx, token.text) for token in doc]
-    tokens = [(start, start + len(word)) for start, word in words if not word.isspace()]
-    sentences = None
-    if len(doc) and doc.has_annotation("SENT_START"):
-        sentences = [(sentence.start_char, sentence.end_char) for sentence in doc.sents]
-    return Document(doc.text, mentions, doc.user_data.get("id"), tokens, sentences)
+    # As one array: an object for each token is slow.
+    rows, strings = doc.to_array(["ORTH", "SPACY", "IDX", "SENT_START"]).tolist(), doc.vocab.strings
+    pieces, tokens = [], []
+    starts: list[int] = []
+    for orth, space, start, opens_sentence in rows:
+        word = strings[orth]
+        pieces.append(word + " " if space else word)
+        if not word.isspace():
+            tokens.append((start, start + len(word)))
+        if opens_sentence == 1 or not starts:
+            starts.append(start)
+    text, sentences = "".join(pieces), None
+    if rows and doc.has_annotation("SENT_START"):
+        bounds = pairwise([*starts, len(text)])
+        sentences = [(start, start + len(text[start:end].rstrip())) for start, end in bounds]
+    return Document(text, mentions, doc.user_data.get("id"), tokens, sentences)
 
 
 def write(

@@ -97,6 +97,14 @@ def test_fixed_tokens_stay_fixed(tmp_path, format):
     assert (again.tokens, again.mentions) == (fixed.tokens, fixed.mentions)
 
 
+@pytest.mark.parametrize("format", ["jsonl", "conll", "w2ner", "spacy"])
+def test_fixed_sentences_stay_fixed(tmp_path, format):
+    fixed = document("leg pain all fine", id="p", sentences=[(0, 8), (9, 17)])
+    write_documents([fixed], tmp_path / "out", format)
+    [again] = read_documents(tmp_path / "out", format)
+    assert again.sentences == fixed.sentences
+
+
 @pytest.mark.parametrize("format", ["jsonl", "label-studio"])
 def test_scores_survive(tmp_path, format):
     write_documents([Document("rash", [Mention("ADR", ((0, 4),), 0.25)])], tmp_path / "out", format)
