@@ -10,6 +10,8 @@ from ner_plugins.vectors.segmentation import is_han
 
 SIDE = 60
 _FONT_SIZE = 56
+# Fonts differ in their line metrics, but ideographs reach about a tenth below the baseline.
+_BASELINE = 54
 
 
 def draw_glyphs(path: PathLike, index: int = 0) -> dict[str, np.ndarray]:
@@ -43,5 +45,5 @@ def _draw(character: str, font: Any) -> np.ndarray:
     from PIL import Image, ImageDraw
 
     image = Image.new("L", (SIDE, SIDE))
-    ImageDraw.Draw(image).text((SIDE / 2, SIDE / 2), character, fill=255, font=font, anchor="mm")
+    ImageDraw.Draw(image).text((SIDE / 2, _BASELINE), character, fill=255, font=font, anchor="ms")
     return np.asarray(image)

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
@@ -8,8 +6,7 @@ from ner_plugins.core.errors import InputError
 from ner_plugins.core.vector_files import named_rows
 from ner_plugins.vectors.evaluation import Evaluator
 from ner_plugins.vectors.evaluation_sets import Pair, read_evaluation_set
-
-REAL_SETS = Path(__file__).parents[3] / "shared" / "data" / "zh-eval"
+from tests.support import real_data
 
 
 @pytest.fixture
@@ -106,7 +103,6 @@ def test_mistakes_are_named(read, text, message):
         read(text)
 
 
-@pytest.mark.skipif(not REAL_SETS.is_dir(), reason="the published evaluation sets are not here")
 @pytest.mark.parametrize(
     ("name", "kind", "size"),
     [
@@ -118,5 +114,5 @@ def test_mistakes_are_named(read, text, message):
     ],
 )
 def test_published_sets_are_read_whole(name, kind, size):
-    items = read_evaluation_set(REAL_SETS / name)
+    items = read_evaluation_set(real_data("zh-eval") / name)
     assert (items.kind, len(items.pairs) + len(items.questions)) == (kind, size)
