@@ -7,7 +7,16 @@ from ner_plugins.core.document import Document, Mention
 
 __all__ = ["Document", "Mention", "register"]
 
-_REGISTERING_MODULES: tuple[str, ...] = ()
+_REGISTERING_MODULES = (
+    "host",
+    "dataset_readers",
+    "models",
+    "modules.character_cnn",
+    "modules.character_embedders",
+    "modules.elmo",
+    "predictors",
+    "training",
+)
 
 
 def register() -> None:

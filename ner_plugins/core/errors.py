@@ -1,5 +1,6 @@
 """The error that is the user's to mend."""
 
+from collections.abc import Collection
 from os import PathLike
 
 
@@ -20,3 +21,8 @@ class InputError(ValueError):
         place = [] if self.path is None else [str(self.path)]
         place += [] if self.line is None else [f"line {self.line}"]
         return f"{', '.join(place)}: {self.message}" if place else self.message
+
+
+def require_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{value!r} is not a {name}; choose from {', '.join(choices)}")

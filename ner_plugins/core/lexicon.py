@@ -14,6 +14,12 @@ def zero_digits(text: str) -> str:
     return text.translate(_ZEROS)
 
 
+def _key(text: str) -> bytes:
+    """The automaton scans a node's children one by one, so it walks bytes, which have far fewer
+    kinds than Chinese characters."""
+    return zero_digits(text).encode("utf-8", "surrogatepass")
+
+
 class Matches(NamedTuple):
     """Parallel arrays. `first` and `last` count tokens through the whole batch, inclusive."""
 
@@ -31,8 +37,8 @@ class Lexicon:
         self._single_characters = single_characters
         self._automaton = ahocorasick.Automaton(ahocorasick.STORE_INTS)
         for word in words:
-            key = zero_digits(word)
-            if (single_characters or len(key) > 1) and key and key not in self._automaton:
+            key = _key(word).decode("latin-1")
+            if len(word) >= (1 if single_characters else 2) and key not in self._automaton:
                 self._automaton.add_word(key, len(self.words))
                 self.words.append(word)
         self._automaton.make_automaton()
@@ -40,8 +46,11 @@ class Lexicon:
 
     def match(self, sentences: Sequence[Sequence[str]]) -> Matches:
         text = "".join([s if isinstance(s, str) else "".join(s) for s in sentences])
-        found = self._automaton.iter(zero_digits(text)) if self.words else ()
+        encoded = _key(text)
+        found = self._automaton.iter(encoded.decode("latin-1")) if self.words else ()
         last, words = np.fromiter(chain.from_iterable(found), dtype=np.int64).reshape(-1, 2).T
+        opens_character = np.frombuffer(encoded, dtype=np.uint8) >> 6 != 0b10
+        last = opens_character.cumsum()[last] - 1
         first = last - self._lengths[words] + 1
         sentence_of = np.repeat(np.arange(len(sentences)), [len(s) for s in sentences])
         keep = np.ones(len(words), dtype=bool)

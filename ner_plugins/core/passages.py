@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ner_plugins.core.document import Document, Mention, merge_fragments
 from ner_plugins.core.sentences import by_sentence, sentence_starts
-from ner_plugins.core.tokens import Tokenizer, TokenMention, Tokens, tokens_of
+from ner_plugins.core.tokens import Finds, Tokenizer, TokenMention, Tokens, tokens_of
 
 
 class Piece(NamedTuple):
@@ -66,7 +66,7 @@ class Passage:
         gold = (TokenMention(m.label, self.tokens.positions(m)) for m in self.gold)
         return sorted((m for m in gold if m.positions), key=_first_position)
 
-    def mentions(self, piece: Piece, finds: Iterable[tuple[TokenMention, float]]) -> list[Mention]:
+    def mentions(self, piece: Piece, finds: Finds) -> list[Mention]:
         """A window's scored finds, on character offsets."""
         mentions = []
         for (label, positions), score in finds:
@@ -76,6 +76,16 @@ class Passage:
                     spans = merge_fragments(spans, self.document.text)
                 mentions.append(Mention(label, spans, score))
         return mentions
+
+    def excerpt(self, mentions: Iterable[Mention]) -> Document:
+        """The passage as a document of its own, under the id of the whole."""
+        start = self.sentence_offsets[0]
+        text = self.document.text[start : self.tokens.ends[-1] if self.tokens else start]
+        moved = [
+            Mention(m.label, tuple((a - start, b - start) for a, b in m.spans), m.score)
+            for m in mentions
+        ]
+        return Document(text, moved, self.document.id)
 
     def by_sentence(self, mentions: Iterable[Mention]) -> list[list[Mention]]:
         return by_sentence(mentions, self.sentence_offsets)

@@ -24,6 +24,10 @@ class TokenMention(NamedTuple):
     positions: tuple[int, ...]
 
 
+# What a model finds in one run of tokens, with scores.
+Finds = list[tuple[TokenMention, float]]
+
+
 class Tokens:
     """A run of tokens as three parallel sequences, with no object for each token."""
 

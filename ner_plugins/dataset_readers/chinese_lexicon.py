@@ -1,0 +1,40 @@
+"""The reader for Chinese: a token a character, with the words of a lexicon."""
+
+from typing import Any, Optional
+
+from allennlp.data import DatasetReader, TokenIndexer
+
+from ner_plugins.core.errors import InputError
+from ner_plugins.data.indexers import LexiconIndexer, WordIndexer
+from ner_plugins.dataset_readers.mentions import MentionsReader
+
+LEXICON = "lexicon"
+
+
+@DatasetReader.register("chinese_lexicon")
+class ChineseLexiconReader(MentionsReader):
+    def __init__(
+        self,
+        lexicon: Optional[str] = None,
+        lexicon_encoding: str = "utf-8",
+        single_characters: bool = False,
+        bigrams: bool = False,
+        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        tokenizer: str = "characters",
+        **kwargs: Any,
+    ) -> None:
+        indexers = dict(token_indexers or {"tokens": WordIndexer()})
+        if bigrams:
+            indexers["bigrams"] = WordIndexer("bigrams", bigrams=True)
+        if lexicon is not None:
+            indexers[LEXICON] = LexiconIndexer(
+                lexicon, LEXICON, single_characters, lexicon_encoding
+            )
+        super().__init__(indexers, tokenizer, **kwargs)
+
+    def format_of(self, path: str) -> str:
+        """A file whose name settles no format is read as tagged columns."""
+        try:
+            return super().format_of(path)
+        except InputError:
+            return "conll"

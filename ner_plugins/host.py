@@ -1,0 +1,55 @@
+"""Every repair of AllenNLP 2.10.1 for today's PyTorch. No other module knows about versions."""
+
+import warnings
+from typing import Union
+
+import numpy as np
+import torch
+from allennlp.training.learning_rate_schedulers import (
+    LearningRateScheduler,
+    ReduceOnPlateauLearningRateScheduler,
+)
+from allennlp.training.optimizers import Optimizer
+
+# Keyword arguments that make AdamW take its step in one pass, where torch has that on the CPU.
+FUSED = {"fused": True} if torch.__version__ >= "2.4" else {}
+
+
+@LearningRateScheduler.register("reduce_on_plateau", exist_ok=True)
+class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
+    """The host's scheduler, less the `verbose` argument that torch no longer takes."""
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        mode: str = "min",
+        factor: float = 0.1,
+        patience: int = 10,
+        verbose: bool = False,
+        threshold_mode: str = "rel",
+        threshold: float = 1e-4,
+        cooldown: int = 0,
+        min_lr: Union[float, list[float]] = 0,
+        eps: float = 1e-8,
+    ) -> None:
+        self.lr_scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(
+            optimizer,
+            mode,
+            factor,
+            patience,
+            threshold,
+            threshold_mode,
+            cooldown,
+            min_lr,
+            eps,  # type: ignore[arg-type]
+        )
+
+
+# The `cosine` scheduler leaves a numpy float in checkpoints. Weights-only loading stays on, and
+# learns that one type.
+if hasattr(torch.serialization, "add_safe_globals"):
+    _rebuild_scalar = np.float64(0).__reduce__()[0]
+    torch.serialization.add_safe_globals([_rebuild_scalar, np.dtype, type(np.dtype(np.float64))])  # type: ignore[list-item]
+
+# The host's trainer calls torch in a way that draws this warning, which no user can act on.
+warnings.filterwarnings("ignore", message=r"`torch\.cuda\.amp\.autocast", category=FutureWarning)

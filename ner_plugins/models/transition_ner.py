@@ -1,0 +1,62 @@
+"""The stack and buffer parser for discontinuous mentions (Dai et al., ACL 2020)."""
+
+from typing import Any
+
+import torch
+from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.models import Model
+from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
+from allennlp.nn import InitializerApplicator
+
+from ner_plugins.core.oracle import derive
+from ner_plugins.core.tokens import Finds
+from ner_plugins.models.mention_model import Gold, MentionModel
+from ner_plugins.modules.dropout import Dropout
+from ner_plugins.modules.stack_parser import StackParser
+
+
+@Model.register("transition_ner")
+class TransitionNer(MentionModel):
+    """The defaults are the paper's sizes. Options are described in docs/configuration.md."""
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        text_field_embedder: TextFieldEmbedder,
+        encoder: Seq2SeqEncoder,
+        stack_dim: int = 400,
+        action_dim: int = 20,
+        history_dim: int = 400,
+        hidden_dim: int = 200,
+        attention: str = "buffer",
+        dropout: float = 0.5,
+        initializer: InitializerApplicator = InitializerApplicator(),  # noqa: B008
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, **kwargs)
+        self.text_field_embedder, self.encoder = text_field_embedder, encoder
+        self.dropout = Dropout(dropout)
+        self.parser = StackParser(
+            self.labels,
+            encoder.get_output_dim(),
+            stack_dim,
+            action_dim,
+            history_dim,
+            hidden_dim,
+            attention,
+        )
+        initializer(self)
+
+    def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
+        embedded = self.dropout(self.text_field_embedder(tensors))
+        return self.dropout(self.encoder(embedded, mask))
+
+    def loss(
+        self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]
+    ) -> tuple[torch.Tensor, int]:
+        derivations = list(map(derive, gold, lengths))
+        loss = self.parser.loss(encoded, lengths, [actions for actions, _ in derivations])
+        return loss, sum(len(expressed) for _, expressed in derivations)
+
+    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
+        return self.parser.decode(encoded, lengths)

@@ -1,0 +1,103 @@
+"""WC-LSTM with a CRF, for flat mentions in Chinese (Liu et al., NAACL 2019)."""
+
+from typing import Any, Optional
+
+import numpy as np
+import torch
+from allennlp.common import Lazy
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.models import Model
+from allennlp.modules import TextFieldEmbedder
+from allennlp.nn import InitializerApplicator
+
+from ner_plugins.core import flat
+from ner_plugins.core.tokens import Finds, TokenMention
+from ner_plugins.dataset_readers.chinese_lexicon import LEXICON
+from ner_plugins.models.mention_model import Gold, MentionModel
+from ner_plugins.modules.crf import Crf
+from ner_plugins.modules.dropout import Dropout
+from ner_plugins.modules.lexicon_pooling import LexiconPooling
+from ner_plugins.modules.padded_lstm import BidirectionalLayer
+from ner_plugins.modules.word_embedding import WordEmbedding
+
+
+@Model.register("wc_lstm_crf")
+class WcLstmCrf(MentionModel):
+    """The forward LSTM reads each character with the words that end at it, the backward one
+    with those that start there. Without `word_embedding` it is a plain BiLSTM-CRF."""
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        text_field_embedder: TextFieldEmbedder,
+        word_embedding: Optional[Lazy[WordEmbedding]] = None,
+        strategy: str = "average",
+        hidden_size: int = 100,
+        dropout: float = 0.5,
+        initializer: InitializerApplicator = InitializerApplicator(),  # noqa: B008
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, **kwargs)
+        self.text_field_embedder = text_field_embedder
+        input_size = text_field_embedder.get_output_dim()
+        self.words: WordEmbedding | None = None
+        if word_embedding is not None:
+            self.words = word_embedding.construct(
+                vocab=vocab, vocab_namespace=LEXICON, add_words=False
+            )
+            self.pooling = LexiconPooling(self.words.get_output_dim(), strategy)
+            input_size += self.words.get_output_dim()
+        self.lstm = BidirectionalLayer(input_size, hidden_size)
+        self.dropout = Dropout(dropout)
+        tags = range(flat.tag_count(len(self.labels)))
+        self.emissions = torch.nn.Linear(2 * hidden_size, len(tags))
+        self._opens = np.array([flat.opens(tag) for tag in tags])
+        self._closes = np.array([flat.closes(tag) for tag in tags])
+        follows = np.array([[flat.may_follow(a, b) for b in tags] for a in tags])
+        self.crf = Crf(self._opens, follows, self._closes)
+        initializer(self)
+
+    def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
+        """Tag scores for the real tokens of all sentences, one after another."""
+        matches = tensors.pop(LEXICON, None)
+        if (matches is None) != (self.words is None):
+            raise ConfigurationError(
+                "give both the reader's `lexicon` and the model's `word_embedding`, or neither"
+            )
+        forward = backward = self.dropout(self.text_field_embedder(tensors))
+        if self.words is not None:
+            words = self.words(matches["tokens"], matches["known"])
+            ending, starting = self.pooling(words, matches["first"], matches["last"], mask.shape)
+            forward = torch.cat([forward, self.dropout(ending)], -1)
+            backward = torch.cat([backward, self.dropout(starting)], -1)
+        scores = self.emissions(self.dropout(self.lstm(forward, backward, mask)))
+        return scores.flatten(0, 1).index_select(0, mask.flatten().nonzero()[:, 0])
+
+    def loss(
+        self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]
+    ) -> tuple[torch.Tensor, int]:
+        tags = np.full(len(encoded), flat.OUTSIDE)
+        offset = expressed = 0
+        for length, mentions in zip(lengths, gold, strict=True):
+            for label, positions in flat.largest_flat_subset(mentions):
+                first, size = offset + positions[0], len(positions)
+                tags[first : first + size] = flat.mention_tags(self.labels.index(label), size)
+                expressed += 1
+            offset += length
+        return self.crf.loss(encoded, lengths, tags), expressed
+
+    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
+        tags, entering, leaving = self.crf.decode(encoded, lengths)
+        inside = tags != flat.OUTSIDE
+        firsts = np.flatnonzero(inside & self._opens[tags])
+        lasts = np.flatnonzero(inside & self._closes[tags])
+        scores = np.exp(np.minimum(entering[firsts] + leaving[lasts], 0))
+        offsets = np.cumsum([0, *lengths])
+        rows = np.searchsorted(offsets, firsts, side="right") - 1
+        columns = rows, tags[firsts], firsts - offsets[rows], lasts - offsets[rows], scores
+        finds: list[Finds] = [[] for _ in lengths]
+        for row, tag, first, last, score in zip(*(c.tolist() for c in columns), strict=True):
+            mention = TokenMention(self.labels[flat.label_of(tag)], tuple(range(first, last + 1)))
+            finds[row].append((mention, score))
+        return finds

@@ -1,0 +1,115 @@
+"""AllenNLP's ELMo, made stateless, cached while it is frozen, and whole inside an archive."""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any, Optional
+
+import h5py
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.file_utils import cached_path
+from allennlp.data import Vocabulary
+from allennlp.modules import ScalarMix, TokenEmbedder
+from allennlp.modules.elmo import _ElmoBiLm
+
+
+@TokenEmbedder.register("cached_elmo")
+class CachedElmo(TokenEmbedder):
+    """For the `elmo_characters` indexer. `pretrained_file` is the HDF5 weights file.
+
+    AllenNLP drops that key when it loads an archive. The options and the weights' layout are
+    therefore kept in `vocab_namespace`, as the vocabulary is archived whatever the config says.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        options_file: str,
+        pretrained_file: Optional[str] = None,
+        requires_grad: bool = False,
+        cache_megabytes: int = 2048,
+        vocab_namespace: str = "elmo_layout",
+    ) -> None:
+        super().__init__()
+        if pretrained_file is None:
+            self.bilm = _blank_bilm(_stored_layout(vocab, vocab_namespace), requires_grad)
+        else:
+            self.bilm = _ElmoBiLm(options_file, pretrained_file, requires_grad)
+            layout = _layout(cached_path(options_file), cached_path(pretrained_file))
+            vocab.add_token_to_namespace(json.dumps(layout), vocab_namespace)
+        self.bilm._elmo_lstm.stateful = False
+        self.mix = ScalarMix(self.bilm.num_layers)
+        self._is_frozen = not requires_grad
+        self._cache: dict[bytes, torch.Tensor] = {}
+        self._free_bytes = cache_megabytes << 20
+        self._has_trained = False
+
+    def get_output_dim(self) -> int:
+        return self.bilm.get_output_dim()
+
+    def forward(self, elmo_tokens: torch.Tensor) -> torch.Tensor:
+        # Only training and its validation see a sentence again; prediction keeps nothing.
+        self._has_trained |= self.training
+        if self._is_frozen and self._has_trained:
+            layers = self._cached_layers(elmo_tokens)
+        else:
+            layers = self._layers(elmo_tokens)
+        return self.mix(layers.unbind(2)) * (elmo_tokens[:, :, :1] > 0)
+
+    def _layers(self, elmo_tokens: torch.Tensor) -> torch.Tensor:
+        """(sentences, tokens, layers, dim), without the sentence marks."""
+        activations = self.bilm(elmo_tokens)["activations"]
+        self.bilm._elmo_lstm.reset_states()
+        return torch.stack(activations, 2)[:, 1:-1]
+
+    def _cached_layers(self, elmo_tokens: torch.Tensor) -> torch.Tensor:
+        ids = elmo_tokens.to("cpu", torch.int16).numpy()
+        lengths = (ids[:, :, 0] > 0).sum(1).tolist()
+        keys = [ids[row, :length].tobytes() for row, length in enumerate(lengths)]
+        missing = {key: row for row, key in enumerate(keys) if key not in self._cache}
+        fresh = {}
+        if missing:
+            computed = self._layers(elmo_tokens[list(missing.values())]).cpu()
+            for (key, row), layers in zip(missing.items(), computed, strict=True):
+                fresh[key] = layers[: lengths[row]].clone()
+                # A full cache keeps what it has: each epoch needs every sentence once, so
+                # evicting would only lose hits.
+                size = len(key) + fresh[key].numel() * layers.element_size()
+                if size <= self._free_bytes:
+                    self._cache[key] = fresh[key]
+                    self._free_bytes -= size
+        sentences = [fresh[key] if key in fresh else self._cache[key] for key in keys]
+        padded = torch.nn.utils.rnn.pad_sequence(sentences, batch_first=True)
+        return padded.to(elmo_tokens.device)
+
+
+def _layout(options_file: str, weights_file: str) -> dict[str, Any]:
+    shapes = {}
+
+    def note(name: str, node: Any) -> None:
+        if isinstance(node, h5py.Dataset):
+            shapes[name] = node.shape
+
+    with h5py.File(weights_file, "r") as weights:
+        weights.visititems(note)
+    return {"options": json.loads(Path(options_file).read_bytes()), "shapes": shapes}
+
+
+def _stored_layout(vocab: Vocabulary, namespace: str) -> dict[str, Any]:
+    latest = list(vocab.get_token_to_index_vocabulary(namespace))[-1]
+    if not latest.startswith("{"):
+        raise ConfigurationError("cached_elmo needs ELMo's HDF5 weights as `pretrained_file`")
+    return json.loads(latest)
+
+
+def _blank_bilm(layout: dict[str, Any], requires_grad: bool) -> _ElmoBiLm:
+    """The network with zeros for the archive's weights to replace. The host builds it from
+    files only; HDF5 stores nothing for a dataset that was never written."""
+    with tempfile.TemporaryDirectory() as folder:
+        options_file, weights_file = Path(folder, "options.json"), Path(folder, "weights.hdf5")
+        options_file.write_text(json.dumps(layout["options"]))
+        with h5py.File(weights_file, "w") as weights:
+            for name, shape in layout["shapes"].items():
+                weights.create_dataset(name, shape, dtype="float32")
+        return _ElmoBiLm(str(options_file), str(weights_file), requires_grad)

@@ -1,0 +1,3 @@
+"""Registered predictors."""
+
+from ner_plugins.predictors import mentions  # noqa: F401

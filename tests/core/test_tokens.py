@@ -1,0 +1,51 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ner_plugins import Mention
+from ner_plugins.core.sentences import split_sentences
+from ner_plugins.core.tokens import TOKENIZERS, split_characters, split_words
+
+
+def test_words_are_letter_runs_digit_runs_and_single_signs():
+    words = split_words("\ufeffflu-like  aches,20mg.. cafe\u0301 हिन्दी 在苏州").words
+    expected = ["flu", "-", "like", "aches", ",", "20", "mg", ".", ".", "cafe\u0301", "हिन्दी"]
+    assert words == [*expected, "在", "苏", "州"]
+
+
+def test_a_space_among_characters_shifts_nothing():
+    tokens = split_characters("在 IBM苏州上班")
+    assert tokens.spans([4, 5]) == ((5, 7),)
+    assert tokens.positions(Mention("LOC", ((5, 7),))) == (4, 5)
+
+
+@given(st.text(), st.sampled_from(list(TOKENIZERS.values())))
+def test_tokens_slice_the_text_and_lose_nothing_visible(text, tokenizer):
+    tokens = tokenizer(text)
+    spans = zip(tokens.starts, tokens.ends, strict=True)
+    assert [text[start:end] for start, end in spans] == list(tokens.words)
+    assert [c for c in "".join(tokens.words) if c.isprintable()] == [
+        c for c in text if c.isprintable() and c != " "
+    ]
+
+
+def test_widening_moves_out_to_token_edges():
+    text = "bad headachetoday and sore legs"
+    widened = split_words(text).widened(Mention("ADR", ((4, 12), (22, 24), (27, 30))), text)
+    assert widened.spans == ((4, 17), (22, 31))
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["It hurt. ", "I stopped! ", '"Why?" ', "No idea"],
+        ["Dr. Lee gave 2.5 mg, e.g. Advil, to J. Smith. ", "Fine."],
+        ["one line\r\n\r\n", "the next.\n", "and a third\n"],
+        ["他来了。", "“真的吗？！”", "真的"],
+        [""],
+    ],
+)
+def test_sentences(sentences):
+    text = "".join(sentences)
+    starts = split_sentences(text)
+    assert [text[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True)] == sentences

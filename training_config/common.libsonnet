@@ -1,0 +1,31 @@
+// What every recipe shares.
+{
+  // `settings` needs epochs, batch_size, learning_rate and weight_decay.
+  training(settings):: {
+    random_seed: 1,
+    numpy_seed: 1,
+    pytorch_seed: 1,
+    // Without this, AllenNLP would take words from dev and test too.
+    datasets_for_vocab_creation: ['train'],
+    data_loader: {
+      batch_sampler: { type: 'bucket', batch_size: settings.batch_size, sorting_keys: ['batch'] },
+    },
+    // The models sort and split a large batch by length themselves.
+    validation_data_loader: { batch_size: 1024 },
+    trainer: {
+      num_epochs: settings.epochs,
+      // The rate falls to zero at the last epoch, so every epoch runs and the best is kept.
+      patience: settings.epochs,
+      validation_metric: '+f1',
+      optimizer: {
+        type: 'fused_adamw',
+        lr: settings.learning_rate,
+        weight_decay: settings.weight_decay,
+      },
+      learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 100 },
+      grad_norm: 5,
+      checkpointer: { keep_most_recent_by_count: 1 },
+      run_confidence_checks: false,
+    },
+  },
+}

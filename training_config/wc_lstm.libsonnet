@@ -1,0 +1,53 @@
+// WC-LSTM with a CRF, over characters, bigrams and the words of a lexicon.
+local common = import 'common.libsonnet';
+
+local defaults = {
+  lexicon: null,  // a word list, a jieba dictionary, a vector file or 'spacy:PACKAGE'
+  character_vectors: self.lexicon,
+  single_characters: false,
+  strategy: 'average',
+  bigrams: true,
+  dim: 50,
+  word_dropout: 0.3,
+  hidden_size: 100,
+  dropout: 0.5,
+  epochs: 20,
+  batch_size: 32,
+  learning_rate: 0.008,
+  weight_decay: 0.05,
+};
+
+function(changes={})
+  local settings = defaults + changes;
+  local embedding = { embedding_dim: settings.dim, word_dropout: settings.word_dropout };
+  common.training(settings) {
+    dataset_reader: {
+      type: 'chinese_lexicon',
+      lexicon: settings.lexicon,
+      single_characters: settings.single_characters,
+      bigrams: settings.bigrams,
+    },
+    model: {
+      type: 'wc_lstm_crf',
+      text_field_embedder: {
+        token_embedders: {
+          tokens: embedding {
+            type: 'word_embedding',
+            pretrained_file: settings.character_vectors,
+            word_length: 1,
+            word_dropout: 0.05,
+          },
+          [if settings.bigrams then 'bigrams']: embedding {
+            type: 'word_embedding',
+            vocab_namespace: 'bigrams',
+          },
+        },
+      },
+      [if settings.lexicon != null then 'word_embedding']: embedding {
+        pretrained_file: settings.lexicon,
+      },
+      strategy: settings.strategy,
+      hidden_size: settings.hidden_size,
+      dropout: settings.dropout,
+    },
+  }
