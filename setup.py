@@ -5,10 +5,13 @@ from setuptools import find_packages, setup
 OWN = [
     "fonttools",
     "jieba",
+    "llvmlite",
     "numba>=0.59",
+    "opencc",
     "pillow",
     "pyahocorasick>=2",
     "regex",
+    "scipy",
     "tqdm",
 ]
 
@@ -29,7 +32,6 @@ CURRENT_STACK = [
     "numpy>=2",
     "pytest",
     "scikit-learn",
-    "scipy",
     "sentencepiece",
     "spacy>=3.8,<4",
     "tensorboardX",

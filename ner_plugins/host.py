@@ -34,14 +34,14 @@ class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
     ) -> None:
         self.lr_scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(
             optimizer,
-            mode,
+            mode,  # type: ignore[arg-type]
             factor,
             patience,
             threshold,
-            threshold_mode,
+            threshold_mode,  # type: ignore[arg-type]
             cooldown,
             min_lr,
-            eps,  # type: ignore[arg-type]
+            eps,
         )
 
 

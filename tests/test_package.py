@@ -14,11 +14,11 @@ from tests.support import ROOT, found
 PACKAGE = ROOT / "ner_plugins"
 LAYERS = [
     {"core"},
-    {"formats"},
+    {"formats", "viewer"},
     {"modules"},
     {"vectors"},
     {"host", "data", "dataset_readers", "metrics", "models", "predictors", "training"},
-    {"commands", "__init__"},
+    {"commands", "api", "spacy_component", "__init__"},
 ]
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,9 @@ COMMANDS = {
     "convert": "rewrite annotations in another format",
     "check": "describe annotated files and find their faults",
     "score": "compare predictions with gold annotations",
+    "annotate": "label files or folders with a trained model",
+    "show": "draw mentions, and mistakes, in one HTML page",
+    "download": "fetch the open corpora, vectors and tables that the recipes read",
     "vectors": "train and evaluate Chinese word vectors",
 }
 
@@ -28,6 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command.add_arguments(subparser)
     options = parser.parse_args(arguments)
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         return command.run(options) or 0
     except (InputError, OSError) as error:

@@ -1,4 +1,4 @@
-"""Dropout that draws its mask from bytes; torch's CPU mask costs a third of a small LSTM."""
+"""Dropout that draws its mask from random bytes, since torch's is slow on the CPU."""
 
 import numpy as np
 import torch

@@ -122,7 +122,7 @@ class StackParser(torch.nn.Module):
         from_stack[:1] = self.from_stack(states[:1, :dim])
         entries, finds = Entries(), [Finds() for _ in lengths]
         active = list(range(len(lengths)))
-        history = (tokens.new_zeros(1, self.history.hidden_size),) * 2
+        history: tuple[torch.Tensor, ...] = (tokens.new_zeros(1, self.history.hidden_size),) * 2
         steps = [(0, len(self.actions))] * len(active)
         while active:
             history, shared = self._step_histories(history, steps)

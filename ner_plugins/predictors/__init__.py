@@ -1,3 +1,1 @@
 """Registered predictors."""
-
-from ner_plugins.predictors import mentions  # noqa: F401

@@ -1,3 +1,1 @@
 """Registered parts for AllenNLP's trainer."""
-
-from ner_plugins.training import optimizers  # noqa: F401
