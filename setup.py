@@ -3,14 +3,18 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 OWN = [
+    "conllu",
     "fonttools",
     "jieba",
+    "jinja2",
     "llvmlite",
+    "lxml",
     "numba>=0.59",
     "opencc",
     "pillow",
     "pyahocorasick>=2",
     "regex",
+    "requests",
     "scipy",
     "tqdm",
 ]
@@ -42,7 +46,22 @@ CURRENT_STACK = [
 ]
 
 # What allennlp-models imports.
-MODELS = ["conllu", "datasets", "ftfy", "py-rouge", "setuptools<81", "word2number"]
+MODELS = ["datasets", "ftfy", "py-rouge", "setuptools<81", "word2number"]
+
+RAY = ["ray[data]>=2.45"]
+
+DEV = [
+    "gensim",
+    "hypothesis",
+    "mypy",
+    "playwright",
+    "pytest",
+    "pytest-xdist",
+    "ruff",
+    "seqeval",
+    "types-regex",
+    "types-requests",
+]
 
 
 def on_python(versions, requirements):
@@ -64,7 +83,8 @@ setup(
     + on_python(">= '3.11'", CURRENT_STACK),
     extras_require={
         "models": MODELS + on_python("< '3.11'", ["allennlp-models==2.10.1", "pyarrow<15"]),
-        "dev": ["gensim", "hypothesis", "mypy", "pytest", "ruff", "seqeval", "types-regex"],
+        "ray": RAY,
+        "dev": DEV,
     },
     entry_points={"console_scripts": ["ner-plugins = ner_plugins.commands:main"]},
 )
