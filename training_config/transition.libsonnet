@@ -41,7 +41,7 @@ function(changes={})
         },
       },
       encoder: {
-        type: 'padded_bilstm',
+        type: 'compiled_bilstm',
         input_size: settings.word_dim + settings.filters + settings.extra_dim,
         hidden_size: settings.encoder_size,
         num_layers: settings.encoder_layers,

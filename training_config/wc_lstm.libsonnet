@@ -1,4 +1,4 @@
-// WC-LSTM with a CRF, over characters, bigrams and the words of a lexicon.
+// WC-LSTM with a CRF, over characters and the words of a lexicon.
 local common = import 'common.libsonnet';
 
 local defaults = {
@@ -6,7 +6,7 @@ local defaults = {
   character_vectors: self.lexicon,
   single_characters: false,
   strategy: 'average',
-  bigrams: true,
+  bigrams: false,
   dim: 50,
   word_dropout: 0.3,
   hidden_size: 100,

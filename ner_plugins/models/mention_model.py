@@ -20,7 +20,7 @@ from ner_plugins.metrics.mention_f1 import MentionF1
 # A group of pieces is closed at this many padded tokens, which bounds memory in prediction,
 MAX_GROUP_TOKENS = 8192
 # or when its padding would fill this many rows, about what starting another group costs.
-MAX_PADDING_ROWS = 12
+MAX_PADDING_ROWS = 40
 
 Gold = frozenset[TokenMention]
 

@@ -15,10 +15,10 @@ from ner_plugins.core import flat
 from ner_plugins.core.tokens import Finds, TokenMention
 from ner_plugins.dataset_readers.chinese_lexicon import LEXICON
 from ner_plugins.models.mention_model import Gold, MentionModel
+from ner_plugins.modules.bilstm import BidirectionalLayer, Sentences
 from ner_plugins.modules.crf import Crf
 from ner_plugins.modules.dropout import Dropout
 from ner_plugins.modules.lexicon_pooling import LexiconPooling
-from ner_plugins.modules.padded_lstm import BidirectionalLayer
 from ner_plugins.modules.word_embedding import WordEmbedding
 
 
@@ -65,14 +65,14 @@ class WcLstmCrf(MentionModel):
             raise ConfigurationError(
                 "give both the reader's `lexicon` and the model's `word_embedding`, or neither"
             )
-        forward = backward = self.dropout(self.text_field_embedder(tensors))
+        sentences = Sentences(mask)
+        forward = backward = self.dropout(sentences.real(self.text_field_embedder(tensors)))
         if self.words is not None:
             words = self.words(matches["tokens"], matches["known"])
             ending, starting = self.pooling(words, matches["first"], matches["last"], mask.shape)
-            forward = torch.cat([forward, self.dropout(ending)], -1)
-            backward = torch.cat([backward, self.dropout(starting)], -1)
-        scores = self.emissions(self.dropout(self.lstm(forward, backward, mask)))
-        return scores.flatten(0, 1).index_select(0, mask.flatten().nonzero()[:, 0])
+            forward = torch.cat([forward, self.dropout(sentences.real(ending))], -1)
+            backward = torch.cat([backward, self.dropout(sentences.real(starting))], -1)
+        return self.emissions(self.dropout(self.lstm(forward, backward, sentences)))
 
     def loss(
         self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]

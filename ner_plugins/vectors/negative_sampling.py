@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from ner_plugins.core.errors import InputError
+from ner_plugins.modules.simd import aligned_table
 from ner_plugins.vectors.corpus import Corpus
 from ner_plugins.vectors.kernel import Bags, learn
 from ner_plugins.vectors.recipes import Recipe, Resources
 from ner_plugins.vectors.sampling import draw_examples, keep_probabilities, noise_table, subsample
 from ner_plugins.vectors.settings import Settings
-from ner_plugins.vectors.simd import aligned_table
 from ner_plugins.vectors.trained import Trained, stacked
 from ner_plugins.vectors.workers import progress, stream_map
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
+from ner_plugins.modules.simd import aligned_table
 from ner_plugins.vectors.kernel import Examples, learn
 from ner_plugins.vectors.recipes import Recipe, Resources
 from ner_plugins.vectors.settings import Settings
-from ner_plugins.vectors.simd import aligned_table
 
 WORDS = ["河水", "森林", "水", "H2O", "松树林", "沙发", "江河", "林林"]
 COMPONENTS = {"河": "氵可", "江": "氵工", "森": "木木木", "林": "木木", "松": "木公", "水": "水"}
