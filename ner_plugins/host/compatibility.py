@@ -1,4 +1,4 @@
-"""Every repair of AllenNLP 2.10.1 for today's PyTorch. No other module knows about versions."""
+"""Repairs of AllenNLP 2.10.1 for today's PyTorch. No other module knows about versions."""
 
 import warnings
 from typing import Union
