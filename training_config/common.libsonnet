@@ -1,7 +1,9 @@
 // What every recipe shares.
 {
-  // `settings` needs epochs, batch_size, learning_rate and weight_decay.
+  // `settings` needs epochs, batch_size, learning_rate and weight_decay, and may give patience.
   training(settings):: {
+    // A progress bar and one line an epoch on screen; the full log goes to out.log.
+    type: 'ner_plugins',
     random_seed: 1,
     numpy_seed: 1,
     pytorch_seed: 1,
@@ -14,8 +16,9 @@
     validation_data_loader: { batch_size: 1024 },
     trainer: {
       num_epochs: settings.epochs,
-      // The rate falls to zero at the last epoch, so every epoch runs and the best is kept.
-      patience: settings.epochs,
+      // The rate falls to zero at the last epoch and the best come late, so a run is stopped
+      // only when half of it has brought no gain.
+      patience: if 'patience' in settings then settings.patience else std.ceil(settings.epochs / 2),
       validation_metric: '+f1',
       optimizer: {
         type: 'fused_adamw',
@@ -24,7 +27,8 @@
       },
       learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 100 },
       grad_norm: 5,
-      checkpointer: { keep_most_recent_by_count: 1 },
+      checkpointer: { type: 'atomic', keep_most_recent_by_count: 1 },
+      callbacks: [{ type: 'tensorboard' }],
       run_confidence_checks: false,
     },
   },
