@@ -86,5 +86,8 @@ setup(
         "ray": RAY,
         "dev": DEV,
     },
-    entry_points={"console_scripts": ["ner-plugins = ner_plugins.commands:main"]},
+    entry_points={
+        "console_scripts": ["ner-plugins = ner_plugins.commands:main"],
+        "spacy_factories": ["ner_plugins = ner_plugins.spacy_component:MentionFinder"],
+    },
 )

@@ -1,0 +1,79 @@
+"""`ner-plugins annotate`: label files or folders with a trained model."""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ner_plugins.api import load
+from ner_plugins.commands.annotate_on_ray import annotate_on_ray
+from ner_plugins.commands.convert import refuse_to_replace
+from ner_plugins.commands.format_options import (
+    Input,
+    add_reading_options,
+    input_of,
+    refuse_unused_options,
+)
+from ner_plugins.commands.tables import counted
+from ner_plugins.core.document import Document
+from ner_plugins.core.errors import InputError
+from ner_plugins.formats import FORMATS, format_of, write_documents
+from ner_plugins.formats.findings import LEFT_OUT
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("archive", type=Path, metavar="ARCHIVE", help="a trained model.tar.gz")
+    parser.add_argument("input", type=Path, metavar="INPUT", help="the texts, in any format")
+    parser.add_argument("output", type=Path, metavar="OUTPUT", help="a file; for brat, a folder")
+    parser.add_argument("--to", choices=FORMATS, metavar="FORMAT", help="the output's format")
+    add_reading_options(parser)
+    group = parser.add_argument_group("running")
+    group.add_argument(
+        "--cuda-device", type=int, default=-1, metavar="N", help="a GPU (default: -1, the CPU)"
+    )
+    group.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster to run on, auto, or local")
+    group.add_argument(
+        "--workers", type=int, metavar="N", help="with --ray (default: one for each CPU or GPU)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    source, output = input_of(arguments.input, arguments), arguments.output
+    refuse_unused_options(arguments, [source])
+    if arguments.workers is not None and (arguments.ray is None or arguments.workers < 1):
+        raise InputError("--workers counts Ray's workers; give at least 1, and --ray")
+    for needed in (source.path, arguments.archive):
+        refuse_to_replace(needed, output)
+    format = arguments.to or format_of(output, "--to", writing=True)
+    totals: Counter[str] = Counter()
+    losses = write_documents(_annotated(source, arguments, totals), output, format)
+    print(
+        f"wrote {counted(totals['documents'], 'document')} with "
+        f"{counted(totals['mentions'] - losses[LEFT_OUT], 'mention')} to {output} ({format})"
+    )
+    for kind, count in losses.items():
+        print(f"  {kind}: {count:,}")
+
+
+def _annotated(
+    source: Input, arguments: argparse.Namespace, totals: Counter[str]
+) -> Iterator[Document]:
+    # A wrong input is refused before the wait for the model.
+    unread = source.read()
+    if (first := next(unread, None)) is None:
+        raise source.empty()
+    documents = chain([first], unread)
+    if arguments.ray is None:
+        found = load(arguments.archive, arguments.cuda_device).pipe(documents)
+    else:
+        on_gpu = arguments.cuda_device >= 0
+        found = annotate_on_ray(
+            arguments.archive, documents, arguments.ray, arguments.workers, on_gpu
+        )
+    for document in tqdm(found, "annotating", unit=" documents", leave=False, disable=None):
+        totals["documents"] += 1
+        totals["mentions"] += len(document.mentions)
+        yield document

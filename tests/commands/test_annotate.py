@@ -1,0 +1,120 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import ner_plugins
+from ner_plugins.api import BATCH_CHARACTERS, Annotator
+from ner_plugins.commands import main
+from ner_plugins.formats import read_documents
+from tests.support import DEMO, assert_same_predictions, write_jsonl
+
+TEST = DEMO / "english/test.jsonl"
+# Blanks fill a batch at no cost to the model.
+WHOLE_BATCH = {"text": "I had nausea." + " " * BATCH_CHARACTERS}
+
+
+@pytest.fixture
+def annotate(demo_archive):
+    archive = demo_archive("transition")
+    return lambda *arguments: main(["annotate", str(archive), *map(str, arguments)])
+
+
+def records_in(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
+def test_a_file_gets_the_models_mentions_in_place_of_its_own(
+    annotate, demo_archive, tmp_path, capsys
+):
+    assert annotate(TEST, tmp_path / "out.jsonl") == 0
+    expected = list(ner_plugins.load(demo_archive("transition")).pipe(read_documents(TEST)))
+    assert list(read_documents(tmp_path / "out.jsonl")) == expected
+    mentions = sum(len(document.mentions) for document in expected)
+    assert f"wrote 50 documents with {mentions} mentions" in capsys.readouterr().out
+
+
+def test_a_folder_of_texts_becomes_brat(annotate, tmp_path):
+    (texts := tmp_path / "texts").mkdir()
+    (texts / "post.txt").write_text("I had nausea.", encoding="utf-16")
+    assert annotate(texts, tmp_path / "out", "--from", "text", "--encoding", "utf-16") == 0
+    assert (tmp_path / "out/post.ann").read_text() == "T1\tADR 6 12\tnausea\n"
+
+
+def test_what_the_format_cannot_hold_is_counted(annotate, tmp_path, capsys):
+    assert annotate(TEST, tmp_path / "out.conll") == 0
+    assert "  mentions left out: " in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "message"),
+    [
+        (None, 1, "in.jsonl, line 3: "),
+        (KeyboardInterrupt(), 130, ""),
+        (OSError(errno.ENOSPC, "No space left on device"), 1, "No space left"),
+    ],
+)
+def test_a_fault_midway_leaves_the_old_output_alone(
+    annotate, tmp_path, capsys, monkeypatch, fault, status, message
+):
+    source = Path(write_jsonl(tmp_path / "in.jsonl", [WHOLE_BATCH, WHOLE_BATCH, {"id": 3}]))
+    (output := tmp_path / "out.jsonl").write_text("earlier work")
+    annotated, written = Annotator._annotated, []
+
+    def watched(annotator, documents):
+        written.append(sum(path.stat().st_size for path in tmp_path.glob(".*/out.jsonl")))
+        if fault and len(written) == 2:
+            raise fault
+        return annotated(annotator, documents)
+
+    monkeypatch.setattr(Annotator, "_annotated", watched)
+    assert annotate(source, output) == status
+    assert written[1] > 0, "the first batch is written before the second is annotated"
+    assert message in capsys.readouterr().err
+    assert set(tmp_path.iterdir()) == {source, output} and output.read_text() == "earlier work"
+
+
+def test_mistakes_are_one_message(annotate, demo_archive, tmp_path, capsys, monkeypatch):
+    (empty := tmp_path / "empty.jsonl").touch()
+    output = tmp_path / "out.jsonl"
+    monkeypatch.setitem(sys.modules, "ray", None)
+    for arguments, message in [
+        ([empty, output], "holds no jsonl documents"),
+        ([empty, empty], "name another output"),
+        ([TEST, demo_archive("transition"), "--to", "jsonl"], "name another output"),
+        ([TEST, output, "--cuda-device", 99], "no GPU 99"),
+        ([TEST, output, "--workers", 2], "--ray"),
+        ([TEST, output, "--ray", "local"], "pip install 'ray[data]'"),
+    ]:
+        assert annotate(*arguments) == 1
+        assert message in capsys.readouterr().err
+    assert not output.exists()
+
+
+def test_ray_gives_the_same_output(annotate, demo_archive, tmp_path):
+    pytest.importorskip("ray")
+    records = records_in(TEST)
+    source = write_jsonl(tmp_path / "in.jsonl", [*records, WHOLE_BATCH] * 3 + records[:5])
+    assert annotate(source, tmp_path / "alone.jsonl") == 0
+    # Without this file Ray asks cloud metadata services where it is, usage statistics or not.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    command = [Path(sys.executable).with_name("ner-plugins"), "annotate"]
+    command += [demo_archive("transition"), source, tmp_path / "ray.jsonl", "--ray", "local"]
+    # Ray's sockets need a shorter path than tmp_path.
+    with tempfile.TemporaryDirectory() as scratch:
+        on_loopback_only = {
+            "HOME": str(tmp_path),
+            "RAY_TMPDIR": scratch,
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_OVERRIDE_RESOURCES": json.dumps({"CPU": 2, "TPU": 0}),
+        }
+        subprocess.run(command, env=os.environ | on_loopback_only, check=True, timeout=300)
+    alone, on_ray = records_in(tmp_path / "alone.jsonl"), records_in(tmp_path / "ray.jsonl")
+    assert [record["text"] for record in on_ray] == [record["text"] for record in alone]
+    assert_same_predictions(on_ray, alone)
