@@ -48,6 +48,10 @@ def write_jsonl(path, records):
     return str(path)
 
 
+def record(text, *mentions):
+    return {"text": text, "mentions": [{"label": label, "spans": s} for label, *s in mentions]}
+
+
 def found(output):
     return [(mention["label"], mention["spans"]) for mention in output["mentions"]]
 
@@ -83,6 +87,33 @@ def write_elmo(folder, dim=8, cell=12):
             weights[name] = random.normal(0, 0.3, shape).astype(np.float32)
     (folder / "options.json").write_text(json.dumps(options))
     return str(folder / "options.json"), str(folder / "weights.hdf5")
+
+
+def write_transformer(folder, kind, dim=32, layers=2):
+    """A small BERT or RoBERTa with random weights, which reads 64 pieces at a time."""
+    import tokenizers
+    import torch
+    import transformers
+
+    folder.mkdir(exist_ok=True)
+    lines = (DEMO / "english/train.jsonl").read_text(encoding="utf-8").splitlines()
+    texts = [json.loads(line)["text"] for line in lines]
+    texts.append((DEMO / "chinese/lexicon.txt").read_text(encoding="utf-8"))
+    if kind == "bert":
+        learner, marks = tokenizers.BertWordPieceTokenizer(), {}
+    else:
+        learner = tokenizers.ByteLevelBPETokenizer()
+        marks = {"special_tokens": ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]}
+    learner.train_from_iterator(texts, 1500, show_progress=False, **marks)
+    learner.save_model(str(folder))
+    torch.manual_seed(0)
+    sizes = {"hidden_size": dim, "num_hidden_layers": layers, "intermediate_size": 16}
+    config = transformers.AutoConfig.for_model(
+        kind, vocab_size=1500, num_attention_heads=2, max_position_embeddings=66, **sizes
+    )
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    (folder / "tokenizer_config.json").write_text('{"model_max_length": 64}')
+    return str(folder)
 
 
 def write_cadec(folder):

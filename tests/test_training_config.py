@@ -9,8 +9,11 @@ import pytest
 from tests.support import DEMO, ROOT, load, recipe, train, write_cadec, write_elmo
 
 CONFIGS = ROOT / "training_config"
+# The taggers' recipes are in test_tagger_recipes.py.
 NAMES = sorted(
-    p.relative_to(CONFIGS).with_suffix("").as_posix() for p in CONFIGS.rglob("*.jsonnet")
+    f"{corpus}/{path.stem}"
+    for corpus in ("cadec", "demo", "genia", "resume", "weibo")
+    for path in (CONFIGS / corpus).glob("*.jsonnet")
 )
 
 

@@ -27,6 +27,12 @@ class Matches(NamedTuple):
     first: np.ndarray
     last: np.ndarray
 
+    def outermost(self) -> np.ndarray:
+        """The words of the matches that lie within no longer one."""
+        order = np.lexsort((-self.last, self.first))
+        reached = np.maximum.accumulate(np.append(-1, self.last[order]))[:-1]
+        return self.words[order][self.last[order] > reached]
+
 
 class Lexicon:
     """Matches words on token edges, with all digits alike. A one-character word is kept only with

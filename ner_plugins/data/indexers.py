@@ -12,6 +12,8 @@ from allennlp.data import Token, TokenIndexer, Vocabulary
 
 from ner_plugins.core.lexicon import Lexicon, zero_digits
 from ner_plugins.core.word_lists import read_lexicon
+from ner_plugins.modules.lexicon_embedder import LEXICON
+from ner_plugins.modules.tallies import tally
 from ner_plugins.modules.word_embedding import UNKNOWN, known_namespace
 
 Words = Sequence[str]
@@ -118,39 +120,42 @@ class SpellingIndexer(BatchIndexer):
         return f" {word} "
 
 
+@TokenIndexer.register("lexicon")
 class LexiconIndexer(BatchIndexer):
-    """Every lexicon match, with the places of its first and last token in the flattened batch.
+    """Every lexicon match, with its first and last token counted through the whole batch.
 
     The file is read only to build a vocabulary. That holds the lexicon from then on, so an
     archive needs no file.
     """
 
-    def __init__(self, source: str, namespace: str, single_characters: bool, encoding: str) -> None:
+    def __init__(
+        self, source: str, single_characters: bool = False, encoding: str = "utf-8"
+    ) -> None:
         super().__init__()
-        self._source, self._namespace, self._encoding = source, namespace, encoding
+        self._source, self._encoding = source, encoding
         self._single_characters = single_characters
         self._lexicon: Optional[Lexicon] = None
         self._built_from: object = None
 
     def count_words(self, words: Words, counter: Counter) -> None:
-        known = counter[known_namespace(self._namespace)]
+        known = counter[known_namespace(LEXICON)]
         if not known:
             known.update(dict.fromkeys(read_lexicon(self._source, self._encoding).words, 1))
         lexicon = self._lexicon_of(known, lambda: known)
-        counts = counter[self._namespace]
-        for word in lexicon.match([words]).words.tolist():
-            counts[lexicon.words[word]] += 1
+        matches = lexicon.match([words])
+        for word in matches.words.tolist():
+            counter[LEXICON][lexicon.words[word]] += 1
+        tally(counter, LEXICON, [lexicon.words[word] for word in matches.outermost().tolist()])
 
     def index_batch(self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary) -> Tensors:
-        known = vocab.get_token_to_index_vocabulary(known_namespace(self._namespace))
+        known = vocab.get_token_to_index_vocabulary(known_namespace(LEXICON))
         lexicon = self._lexicon_of(known, lambda: (w for w, i in known.items() if i > UNKNOWN))
         matches = lexicon.match(batch)
         distinct, inverse = np.unique(matches.words, return_inverse=True)
         words = [lexicon.words[word] for word in distinct.tolist()]
-        ids = _word_ids(words, words, self._namespace, vocab)
-        places = np.flatnonzero(mask)
+        ids = _word_ids(words, words, LEXICON, vocab)
         arrays = {name: values[inverse] for name, values in ids.items()}
-        arrays |= {"first": places[matches.first], "last": places[matches.last]}
+        arrays |= {"first": matches.first, "last": matches.last, "mask": mask}
         return {name: torch.from_numpy(values) for name, values in arrays.items()}
 
     def _lexicon_of(self, owner: object, words: Callable[[], Iterable[str]]) -> Lexicon:

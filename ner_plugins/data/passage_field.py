@@ -12,10 +12,12 @@ import numpy as np
 from allennlp.data import Field, TextFieldTensors, Token, TokenIndexer, Vocabulary
 from allennlp.data.fields import TextField
 
+from ner_plugins.core.grid import shapes_of
 from ner_plugins.core.passages import Passage
 from ner_plugins.data.indexers import BatchIndexer, Counter, Words
+from ner_plugins.modules.tallies import tally
 
-LABELS = "labels"
+LABELS, SHAPES = "labels", "shape"
 
 
 @dataclass
@@ -67,6 +69,7 @@ class PassageField(Field):
             _text_field(words, stock).count_vocab_items(counter)
         for mention in self.passage.gold:
             counter[LABELS][mention.label] += 1
+        tally(counter, SHAPES, shapes_of(self.passage.token_gold()))
 
     def human_readable_repr(self) -> list[str]:
         return list(self.passage.tokens.words)

@@ -7,8 +7,7 @@ from allennlp.data import DatasetReader, TokenIndexer
 from ner_plugins.core.errors import InputError
 from ner_plugins.data.indexers import LexiconIndexer, WordIndexer
 from ner_plugins.dataset_readers.mentions import MentionsReader
-
-LEXICON = "lexicon"
+from ner_plugins.modules.lexicon_embedder import LEXICON
 
 
 @DatasetReader.register("chinese_lexicon")
@@ -27,9 +26,7 @@ class ChineseLexiconReader(MentionsReader):
         if bigrams:
             indexers["bigrams"] = WordIndexer("bigrams", bigrams=True)
         if lexicon is not None:
-            indexers[LEXICON] = LexiconIndexer(
-                lexicon, LEXICON, single_characters, lexicon_encoding
-            )
+            indexers[LEXICON] = LexiconIndexer(lexicon, single_characters, lexicon_encoding)
         super().__init__(indexers, tokenizer, **kwargs)
 
     def format_of(self, path: str) -> str:

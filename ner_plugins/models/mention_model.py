@@ -10,6 +10,7 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.nn.util import dist_reduce_sum, move_to_device
 
+from ner_plugins.core.batching import like_lengths
 from ner_plugins.core.document import Mention
 from ner_plugins.core.passages import Piece
 from ner_plugins.core.tokens import Finds, TokenMention
@@ -17,10 +18,8 @@ from ner_plugins.data.passage_field import LABELS, PassageBatch
 from ner_plugins.formats.jsonl import document_to_json
 from ner_plugins.metrics.mention_f1 import MentionF1
 
-# A group of pieces is closed at this many padded tokens, which bounds memory in prediction,
-MAX_GROUP_TOKENS = 8192
-# or when its padding would fill this many rows, about what starting another group costs.
-MAX_PADDING_ROWS = 40
+# Padding this many rows costs about as much as one more pass through the network.
+_PADDING_ROWS = 40
 
 Gold = frozenset[TokenMention]
 
@@ -114,7 +113,7 @@ class MentionModel(Model):
         self, batch: PassageBatch, pieces: Sequence[Piece]
     ) -> Iterator[tuple[list[int], torch.Tensor, list[int]]]:
         device = next(self.parameters()).device
-        for group in _groups([len(piece.tokens) for piece in pieces]):
+        for group in like_lengths([len(piece.tokens) for piece in pieces], _PADDING_ROWS):
             words = [pieces[index].tokens.words for index in group]
             lengths = [len(sentence) for sentence in words]
             mask = np.arange(lengths[0]) < np.array(lengths)[:, None]
@@ -128,19 +127,3 @@ class MentionModel(Model):
     def _no_loss(self) -> torch.Tensor:
         device = next(self.parameters()).device
         return torch.zeros((), device=device, requires_grad=self.training)
-
-
-def _groups(lengths: list[int]) -> Iterator[list[int]]:
-    """Indices, longest first, in groups of like length."""
-    group: list[int] = []
-    width = padding = 0
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-        padding += width - lengths[index]
-        if group and (padding > MAX_PADDING_ROWS * width or len(group) * width >= MAX_GROUP_TOKENS):
-            yield group
-            group = []
-        if not group:
-            width, padding = lengths[index], 0
-        group.append(index)
-    if group:
-        yield group

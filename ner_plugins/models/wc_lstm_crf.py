@@ -13,12 +13,11 @@ from allennlp.nn import InitializerApplicator
 
 from ner_plugins.core import flat
 from ner_plugins.core.tokens import Finds, TokenMention
-from ner_plugins.dataset_readers.chinese_lexicon import LEXICON
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.bilstm import BidirectionalLayer, Sentences
 from ner_plugins.modules.crf import Crf
 from ner_plugins.modules.dropout import Dropout
-from ner_plugins.modules.lexicon_pooling import LexiconPooling
+from ner_plugins.modules.lexicon_embedder import LEXICON, LexiconEmbedder
 from ner_plugins.modules.word_embedding import WordEmbedding
 
 
@@ -41,13 +40,8 @@ class WcLstmCrf(MentionModel):
         super().__init__(vocab, **kwargs)
         self.text_field_embedder = text_field_embedder
         input_size = text_field_embedder.get_output_dim()
-        self.words: WordEmbedding | None = None
-        if word_embedding is not None:
-            self.words = word_embedding.construct(
-                vocab=vocab, vocab_namespace=LEXICON, add_words=False
-            )
-            self.pooling = LexiconPooling(self.words.get_output_dim(), strategy)
-            input_size += self.words.get_output_dim()
+        self.lexicon = word_embedding and LexiconEmbedder(vocab, word_embedding, strategy)
+        input_size += self.lexicon.pooling.side_dim if self.lexicon else 0
         self.lstm = BidirectionalLayer(input_size, hidden_size)
         self.dropout = Dropout(dropout)
         tags = range(flat.tag_count(len(self.labels)))
@@ -61,17 +55,16 @@ class WcLstmCrf(MentionModel):
     def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
         """Tag scores for the real tokens of all sentences, one after another."""
         matches = tensors.pop(LEXICON, None)
-        if (matches is None) != (self.words is None):
+        if (matches is None) != (self.lexicon is None):
             raise ConfigurationError(
                 "give both the reader's `lexicon` and the model's `word_embedding`, or neither"
             )
         sentences = Sentences(mask)
         forward = backward = self.dropout(sentences.real(self.text_field_embedder(tensors)))
-        if self.words is not None:
-            words = self.words(matches["tokens"], matches["known"])
-            ending, starting = self.pooling(words, matches["first"], matches["last"], mask.shape)
-            forward = torch.cat([forward, self.dropout(sentences.real(ending))], -1)
-            backward = torch.cat([backward, self.dropout(sentences.real(starting))], -1)
+        if self.lexicon:
+            sides = self.lexicon.sides(**matches)
+            inputs = [torch.cat([forward, self.dropout(side)], 1) for side in sides]
+            forward, backward = inputs[0], inputs[-1]
         return self.emissions(self.dropout(self.lstm(forward, backward, sentences)))
 
     def loss(

@@ -7,11 +7,12 @@ from typing import Any, Optional
 
 import h5py
 import torch
-from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
 from allennlp.data import Vocabulary
 from allennlp.modules import ScalarMix, TokenEmbedder
 from allennlp.modules.elmo import _ElmoBiLm
+
+from ner_plugins.modules.bundles import bundle, bundled
 
 
 @TokenEmbedder.register("cached_elmo")
@@ -19,7 +20,7 @@ class CachedElmo(TokenEmbedder):
     """For the `elmo_characters` indexer. `pretrained_file` is the HDF5 weights file.
 
     AllenNLP drops that key when it loads an archive. The options and the weights' layout are
-    therefore kept in `vocab_namespace`, as the vocabulary is archived whatever the config says.
+    therefore bundled with the vocabulary.
     """
 
     def __init__(
@@ -29,15 +30,14 @@ class CachedElmo(TokenEmbedder):
         pretrained_file: Optional[str] = None,
         requires_grad: bool = False,
         cache_megabytes: int = 2048,
-        vocab_namespace: str = "elmo_layout",
     ) -> None:
         super().__init__()
         if pretrained_file is None:
-            self.bilm = _blank_bilm(_stored_layout(vocab, vocab_namespace), requires_grad)
+            self.bilm = _blank_bilm(bundled(vocab, "elmo", "its HDF5 weights"), requires_grad)
         else:
             self.bilm = _ElmoBiLm(options_file, pretrained_file, requires_grad)
             layout = _layout(cached_path(options_file), cached_path(pretrained_file))
-            vocab.add_token_to_namespace(json.dumps(layout), vocab_namespace)
+            bundle(vocab, "elmo", layout)
         self.bilm._elmo_lstm.stateful = False
         self.mix = ScalarMix(self.bilm.num_layers)
         self._is_frozen = not requires_grad
@@ -94,13 +94,6 @@ def _layout(options_file: str, weights_file: str) -> dict[str, Any]:
     with h5py.File(weights_file, "r") as weights:
         weights.visititems(note)
     return {"options": json.loads(Path(options_file).read_bytes()), "shapes": shapes}
-
-
-def _stored_layout(vocab: Vocabulary, namespace: str) -> dict[str, Any]:
-    latest = list(vocab.get_token_to_index_vocabulary(namespace))[-1]
-    if not latest.startswith("{"):
-        raise ConfigurationError("cached_elmo needs ELMo's HDF5 weights as `pretrained_file`")
-    return json.loads(latest)
 
 
 def _blank_bilm(layout: dict[str, Any], requires_grad: bool) -> _ElmoBiLm:

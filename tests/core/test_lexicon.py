@@ -32,3 +32,9 @@ def test_against_trying_every_span(words, batch, single_characters):
     if single_characters:
         expected += [span for span in spans if len(span[0]) == 1 and span[1] not in covered]
     assert matches(Lexicon(words, single_characters), batch) == sorted(expected)
+
+
+def test_outermost_matches_lie_within_no_other():
+    lexicon = Lexicon(["南京", "南京市", "市长", "长江", "长江大桥", "大桥"])
+    outermost = lexicon.match(["南京市长江大桥", "大桥"]).outermost()
+    assert [lexicon.words[word] for word in outermost] == ["南京市", "市长", "长江大桥", "大桥"]

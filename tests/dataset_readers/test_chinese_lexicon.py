@@ -32,9 +32,9 @@ def test_characters_tags_and_lexicon_words(tmp_path, rows):
     words = [vocab.get_token_from_index(index, "lexicon_known") for index in matches["known"]]
     assert sorted(zip(matches["first"], matches["last"], words, strict=True)) == [
         (0, 1, "洛阳"),
-        (6, 7, "苏州"),
-        (6, 9, "苏州大学"),
-        (8, 9, "大学"),
+        (3, 4, "苏州"),
+        (3, 6, "苏州大学"),
+        (5, 6, "大学"),
     ]
     assert "洛阳" not in vocab.get_token_to_index_vocabulary("lexicon")
     bigrams = tensors["bigrams"]["tokens"][1].tolist()

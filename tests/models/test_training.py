@@ -17,20 +17,18 @@ from tests.support import (
     assert_same_predictions,
     load,
     recipe,
+    record,
     train,
     write_elmo,
     write_jsonl,
 )
 
 TEST_FILES = {"transition": DEMO / "english/test.jsonl", "wc_lstm": DEMO / "chinese/test.char.bmes"}
+TEST_FILES["span_grid"] = TEST_FILES["transition"]
 EMBEDDERS = "model.text_field_embedder.token_embedders"
 SHORT = {"trainer.num_epochs": 1, "dataset_reader.max_instances": 60}
 
 each_model = pytest.mark.parametrize("name", list(TEST_FILES))
-
-
-def record(text, *mentions):
-    return {"text": text, "mentions": [{"label": label, "spans": s} for label, *s in mentions]}
 
 
 def metrics_of(archive):
@@ -55,7 +53,11 @@ def test_evaluate_equals_scoring_the_predictions(demo_archive, name, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "findable", "label", "span"),
-    [("transition", "I had nausea.", "ADR", [6, 12]), ("wc_lstm", "我住在苏州", "LOC", [3, 5])],
+    [
+        ("transition", "I had nausea.", "ADR", [6, 12]),
+        ("span_grid", "I had nausea.", "ADR", [6, 12]),
+        ("wc_lstm", "我住在苏州", "LOC", [3, 5]),
+    ],
 )
 def test_gold_that_no_model_could_find_still_counts(
     demo_archive, tmp_path, name, findable, label, span
@@ -74,7 +76,9 @@ def test_gold_that_no_model_could_find_still_counts(
     assert metrics["recall"] == 1 / 5
 
 
-@pytest.mark.parametrize(("name", "left_out"), [("transition", 1), ("wc_lstm", 4)])
+@pytest.mark.parametrize(
+    ("name", "left_out"), [("transition", 1), ("wc_lstm", 4), ("span_grid", 0)]
+)
 def test_training_takes_long_texts_and_reports_what_it_cannot_express(tmp_path, name, left_out):
     crossed = [("X", [a, a + 1], [b, b + 1]) for a in (0, 2) for b in (4, 6)]
     path = write_jsonl(
@@ -136,7 +140,7 @@ def test_an_archive_needs_none_of_its_files_and_keeps_unseen_vectors(tmp_path, n
             "elmo": {"type": "cached_elmo", "options_file": options, "pretrained_file": weights},
         },
     }
-    if name == "transition":
+    if name != "wc_lstm":
         overrides |= {"model.encoder.input_size": 32 + 16}
     else:
         overrides |= {"dataset_reader.lexicon": str(vectors), "dataset_reader.bigrams": False}
@@ -155,7 +159,9 @@ def test_an_archive_needs_none_of_its_files_and_keeps_unseen_vectors(tmp_path, n
 
     model, seen = predictor._model, []
     embedding = (
-        model.words if name == "wc_lstm" else model.text_field_embedder.token_embedder_tokens
+        model.lexicon.words
+        if name == "wc_lstm"
+        else model.text_field_embedder.token_embedder_tokens
     )
     embedding.register_forward_hook(lambda _, __, embedded: seen.append(embedded.flatten()))
     text, vector = ("鼹鼠", [3.0, 4.0]) if name == "wc_lstm" else ("Zyzzyva", [1.0, 2.0])

@@ -13,6 +13,8 @@ from tests.support import DEMO, assert_same_predictions, found, load
 A = {"transition": "I had knee and ankle pain on simvastatin.", "wc_lstm": "我住在苏州"}
 B = {"transition": "Nothing odd so far, apart from a mild headache.", "wc_lstm": "王明去北京开会了"}
 FILLER = {"transition": "and so it went on ", "wc_lstm": "好"}
+for texts in (A, B, FILLER):
+    texts["span_grid"] = texts["transition"]
 
 
 @pytest.fixture(scope="module")
@@ -42,9 +44,10 @@ def assert_valid(output, text):
         assert 0 <= mention["score"] <= 1
 
 
-def test_a_discontinuous_mention_in_a_new_sentence(predictors):
+@pytest.mark.parametrize("model", ["transition", "span_grid"])
+def test_a_discontinuous_mention_in_a_new_sentence(predictors, model):
     assert A["transition"] not in (DEMO / "english/train.jsonl").read_text(encoding="utf-8")
-    output = predictors["transition"].predict_json({"id": "p7", "sentence": A["transition"]})
+    output = predictors[model].predict_json({"id": "p7", "sentence": A["transition"]})
     assert output["id"] == "p7"
     assert found(output) == [
         ("ADR", [[6, 10], [21, 25]]),
@@ -74,7 +77,7 @@ def test_given_tokens_stay_and_raw_text_is_tokenised_as_in_training(predictor, n
     predictor.predict_json({"text": "flu-like aches"})
     hook.remove()
     assert (output["text"], output["tokens"]) == ("flu-like aches", ["flu-like", "aches"])
-    assert read == [2, {"transition": 4, "wc_lstm": 13}[name]]
+    assert read == [2, 13 if name == "wc_lstm" else 4]
 
 
 def test_blank_texts_have_no_mentions_and_leave_their_neighbours_alone(predictor, name):
@@ -91,9 +94,7 @@ def test_order_and_company_change_nothing(predictor, name):
 
 
 def test_long_texts_are_read_to_their_end_and_keep_their_place(predictor, name):
-    fillers = [
-        FILLER[name] * count for count in (0, 600, 0, 1000 if name == "transition" else 20000)
-    ]
+    fillers = [FILLER[name] * count for count in (0, 600, 0, 20000 if name == "wc_lstm" else 1000)]
     outputs = predict(predictor, *(filler + A[name] for filler in fillers))
     label, [[start, end]] = found(outputs[0])[-1]
     for output, filler in zip(outputs, fillers, strict=True):

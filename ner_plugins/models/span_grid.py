@@ -1,0 +1,111 @@
+"""One model for flat, nested and discontinuous mentions: a grid of independent span decisions."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.models import Model
+from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
+from allennlp.nn import InitializerApplicator
+
+from ner_plugins.core import grid
+from ner_plugins.core.tokens import Finds
+from ner_plugins.data.passage_field import SHAPES
+from ner_plugins.models.mention_model import Gold, MentionModel
+from ner_plugins.modules.bilstm import Sentences
+from ner_plugins.modules.dropout import Dropout
+from ner_plugins.modules.span_cells import CellLayout, SpanCells
+from ner_plugins.modules.tallies import tallies
+
+# Decoding reads at most this many cells that start at one token, the best ones.
+MAX_CELLS_A_TOKEN = 16
+
+
+@Model.register("span_grid")
+class SpanGrid(MentionModel):
+    """Options are described in docs/configuration.md, and the channels in `core/grid.py`."""
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        text_field_embedder: TextFieldEmbedder,
+        encoder: Seq2SeqEncoder,
+        cell_dim: int = 96,
+        max_width: int = grid.MAX_WIDTH,
+        threshold: float = 0.5,
+        smoothing: float = 0.0,
+        dropout: float = 0.5,
+        initializer: InitializerApplicator = InitializerApplicator(),  # noqa: B008
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, **kwargs)
+        if not 0 < threshold < 1:
+            raise ConfigurationError(f"a threshold of {threshold} is not between 0 and 1")
+        self.text_field_embedder, self.encoder = text_field_embedder, encoder
+        self.dropout = Dropout(dropout)
+        self._shapes = grid.Shapes(tallies(vocab, SHAPES))
+        self.width = min(self._shapes.widest, max_width)
+        self._least_logit = math.log(threshold / (1 - threshold))
+        self._smoothing = smoothing
+        kinds = grid.CHANNELS if self._shapes.has_discontinuous else [grid.WHOLE]
+        self._channels = [(label, kind) for label in self.labels for kind in kinds]
+        self._channel_ids = {channel: index for index, channel in enumerate(self._channels)}
+        self.cells = SpanCells(encoder.get_output_dim(), cell_dim, self.width, len(self._channels))
+        initializer(self)
+
+    def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
+        """The logits of every cell."""
+        embedded = self.dropout(self.text_field_embedder(tensors))
+        tokens = self.dropout(Sentences(mask).real(self.encoder(embedded, mask)))
+        return self.cells(tokens, CellLayout(mask.sum(1).tolist(), self.width))
+
+    def loss(
+        self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]
+    ) -> tuple[torch.Tensor, int]:
+        layout = CellLayout(lengths, self.width)
+        targets, expressed = np.zeros(encoded.shape, dtype=np.float32), 0
+        for start, length, mentions in zip(layout.sentence_starts, lengths, gold, strict=False):
+            for mention in mentions:
+                cells = grid.cells_of(mention)
+                if grid.width_of(mention) <= self.width and cells[0][:2] in self._channel_ids:
+                    expressed += 1
+                    for label, kind, first, last in cells:
+                        c = self._channel_ids[label, kind]
+                        s = self._smoothing if kind == grid.WHOLE else 0
+                        near = [(first, last, 1 - s)]
+                        if s:
+                            near += [
+                                (first + a, last + b, s / 4)
+                                for a, b in ((0, 1), (0, -1), (1, 0), (-1, 0))
+                            ]
+                        for a, b, v in near:
+                            if 0 <= a <= b < length and b - a < self.width:
+                                k = layout.first_cell[start + a] + b - a
+                                targets[k, c] = max(targets[k, c], v)
+        wanted = torch.from_numpy(targets).to(encoded.device)
+        bce = torch.nn.functional.binary_cross_entropy_with_logits
+        return bce(encoded, wanted, reduction="sum"), expressed
+
+    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
+        layout = CellLayout(lengths, self.width)
+        chosen = (encoded > self._least_logit).nonzero()
+        scores = encoded[chosen[:, 0], chosen[:, 1]].detach().sigmoid().cpu().numpy()
+        cells, channels = chosen.cpu().numpy().T
+        firsts, lasts = layout.spans(cells)
+        # `firsts` is sorted already, so this order moves cells only among those of one token.
+        order = np.lexsort((-scores, firsts))
+        order = order[np.arange(len(order)) - np.searchsorted(firsts, firsts) < MAX_CELLS_A_TOKEN]
+        rows = np.searchsorted(layout.sentence_starts, firsts, side="right") - 1
+        starts = layout.sentence_starts[rows]
+        columns = rows, channels, firsts - starts, lasts - starts, scores
+        marked: list[list[tuple[grid.Cell, float]]] = [[] for _ in lengths]
+        for row, channel, *span, score in zip(*(c[order].tolist() for c in columns), strict=True):
+            marked[row].append((grid.Cell(*self._channels[channel], *span), score))
+        return [self._shapes.plausible(grid.mentions_of(row)) if row else [] for row in marked]
+
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        metrics = super().get_metrics(reset)
+        return metrics | {"width_limit": self.width} if self.training and reset else metrics

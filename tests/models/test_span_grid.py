@@ -1,0 +1,66 @@
+"""What the span grid does beyond what test_training.py asks of every model."""
+
+import json
+
+import pytest
+import torch
+from allennlp.commands.evaluate import evaluate_from_archive
+
+from ner_plugins.core.grid import MAX_CHAINS
+from ner_plugins.models.span_grid import MAX_CELLS_A_TOKEN
+from tests.support import DEMO, found, load, record, train, write_jsonl
+
+BY_HEART = {"trainer.learning_rate_scheduler": None, "trainer.patience": None, "model.dropout": 0}
+
+
+def test_every_shape_of_mention_is_learnt(tmp_path):
+    shapes = [
+        record("left and right arm and leg", *(
+            ("Part", side, limb) for side in ([0, 4], [9, 14]) for limb in ([15, 18], [23, 26])
+        )),
+        record("the IL 2 gene", ("Protein", [4, 8]), ("DNA", [4, 8]), ("DNA", [4, 13])),
+        record("a b c d e", ("Three", [0, 1], [4, 5], [8, 9])),
+    ]  # fmt: skip
+    path = write_jsonl(tmp_path / "shapes.jsonl", shapes * 80)
+    paths = {"train_data_path": path, "validation_data_path": path, "trainer.num_epochs": 14}
+    archive = train("demo/span_grid", tmp_path / "run", **BY_HEART, **paths)
+    metrics = json.loads((archive.parent / "metrics.json").read_text())
+    assert (metrics["best_validation_f1"], metrics["training_width_limit"]) == (1, 6)
+
+
+def test_gold_beyond_the_width_limit_is_reported_and_still_counts(tmp_path):
+    rows = [record("one two three", ("N", [0, 3]), ("Wide", [0, 13]))]
+    path = write_jsonl(tmp_path / "wide.jsonl", rows * 160)
+    paths = {"train_data_path": path, "validation_data_path": path, "trainer.num_epochs": 3}
+    archive = train("demo/span_grid", tmp_path / "run", **BY_HEART | paths | {"model.max_width": 2})
+    metrics = json.loads((archive.parent / "metrics.json").read_text())
+    assert (metrics["training_width_limit"], metrics["training_mentions_left_out"]) == (2, 160)
+    assert evaluate_from_archive(archive, path)["recall"] == 0.5
+
+
+def test_decoding_is_bounded_when_every_cell_is_marked(demo_archive):
+    predictor = load(demo_archive("span_grid"))
+    torch.nn.init.constant_(predictor._model.cells.output.bias, 20)
+    mentions = found(predictor.predict_json({"text": "pain " * 200}))
+    assert 0 < len(mentions) <= 200 * MAX_CELLS_A_TOKEN * MAX_CHAINS
+
+
+@pytest.mark.parametrize("strategy", ["longest", "soft"])
+def test_lexicon_features_for_chinese(tmp_path, strategy):
+    lexicon = str(DEMO / "chinese/lexicon.txt")
+    words = {"embedding_dim": 8, "pretrained_file": lexicon}
+    overrides = {
+        "dataset_reader": {"type": "chinese_lexicon", "lexicon": lexicon},
+        "model.text_field_embedder.token_embedders": {
+            "tokens": {"type": "word_embedding", "embedding_dim": 32},
+            "lexicon": {"type": "lexicon", "word_embedding": words, "strategy": strategy},
+        },
+        "model.encoder.input_size": 32 + 8 * (4 if strategy == "soft" else 2),
+        "train_data_path": str(DEMO / "chinese/train.char.bmes"),
+        "validation_data_path": str(DEMO / "chinese/dev.char.bmes"),
+        "trainer.num_epochs": 6,
+    }
+    predictor = load(train("demo/span_grid", tmp_path, **BY_HEART | overrides))
+    assert found(predictor.predict_json({"text": "我住在苏州"})) == [("LOC", [[3, 5]])]
+    counts = predictor._model.text_field_embedder.token_embedder_lexicon.counts
+    assert counts.min() == 1 and counts.max() > 2

@@ -1,0 +1,86 @@
+// What the parser and the span grid share: a reader, embedders and a BiLSTM.
+local common = import 'common.libsonnet';
+
+{
+  defaults:: {
+    tokenizer: 'words',  // or 'characters', for Chinese
+    vectors: null,  // a GloVe or word2vec text file, or 'spacy:PACKAGE'
+    word_dim: 50,
+    word_dropout: 0.2,
+    filters: 64,  // of the character CNN; 0 for none
+    lexicon: null,  // for Chinese: a word list, a jieba dictionary or vectors
+    strategy: 'average',
+    transformer: null,  // a name on the Hugging Face hub, or a folder
+    transformer_dim: 768,
+    transformer_rate: 5e-5,
+    frozen_layers: 0,
+    extra_dim: 0,  // the width of any embedder that a recipe adds
+    encoder_size: 160,
+    encoder_layers: 1,
+    dropout: 0.5,
+    epochs: 16,
+    batch_size: 32,
+    learning_rate: 0.004,
+    weight_decay: 0.05,
+  },
+
+  config(settings)::
+    local embedding = { embedding_dim: settings.word_dim, word_dropout: settings.word_dropout };
+    local inputs = {
+      tokens: {
+        dim: settings.word_dim,
+        indexer: { type: 'words' },
+        embedder: embedding {
+          type: 'word_embedding',
+          pretrained_file: settings.vectors,
+          [if settings.tokenizer == 'characters' then 'word_length']: 1,
+        },
+      },
+      [if settings.filters > 0 then 'characters']: {
+        dim: settings.filters,
+        indexer: { type: 'spellings' },
+        embedder: { type: 'character_cnn', num_filters: settings.filters },
+      },
+      [if settings.lexicon != null then 'lexicon']: {
+        dim: settings.word_dim * if settings.strategy == 'soft' then 4 else 2,
+        indexer: { type: 'lexicon', source: settings.lexicon },
+        embedder: {
+          type: 'lexicon',
+          word_embedding: embedding { pretrained_file: settings.lexicon },
+          strategy: settings.strategy,
+        },
+      },
+      [if settings.transformer != null then 'pieces']: {
+        dim: settings.transformer_dim,
+        indexer: { type: 'word_pieces' },
+        embedder: {
+          type: 'transformer',
+          pretrained_file: settings.transformer,
+          frozen_layers: settings.frozen_layers,
+        },
+      },
+    };
+    local each(part) = { [name]: inputs[name][part] for name in std.objectFields(inputs) };
+    local add(total, dim) = total + dim;
+    common.training(settings) {
+      dataset_reader: {
+        type: 'mentions',
+        tokenizer: settings.tokenizer,
+        token_indexers: each('indexer'),
+      },
+      model: {
+        text_field_embedder: { token_embedders: each('embedder') },
+        encoder: {
+          type: 'compiled_bilstm',
+          input_size: std.foldl(add, std.objectValues(each('dim')), settings.extra_dim),
+          hidden_size: settings.encoder_size,
+          num_layers: settings.encoder_layers,
+          dropout: settings.dropout,
+        },
+        dropout: settings.dropout,
+      },
+      [if settings.transformer != null then 'trainer']+: {
+        optimizer+: { parameter_groups: [[['\\.transformer\\.'], { lr: settings.transformer_rate }]] },
+      },
+    },
+}
