@@ -26,6 +26,9 @@ _FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
     "text_key": {"metavar": "KEY", "help": "label-studio: the field that holds the text"},
     "annotator": {"metavar": "ID", "help": "label-studio: whose annotations to read"},
     "spans_key": {"metavar": "KEY", "help": "spacy: the one span group to read"},
+    "split": {"metavar": "NAME", "help": "genia: train, dev or test of the standard split"},
+    "coordinations": {"action": "store_true", "help": "genia: read 'B and T cells' as two terms"},
+    "all_classes": {"action": "store_true", "help": "genia: all 36 classes, not the five types"},
     "each_line": {"action": "store_true", "help": "text: take each line as a document"},
 }
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ner_plugins.core.errors import InputError
+from ner_plugins.core.sources import source_of
 
 PathLike = str | os.PathLike[str]
 
@@ -21,6 +22,11 @@ OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open
 def open_file(path: PathLike, mode: str = "rt", **options: Any) -> IO[Any]:
     """`open`, through the compression that the file's name gives."""
     return OPENERS.get(Path(path).suffix.lower(), open)(path, mode, **options)
+
+
+def is_tar(path: PathLike) -> bool:
+    suffixes = Path(Path(path).name.lower()).suffixes
+    return ".tar" in suffixes[-2:] or suffixes[-1:] == [".tgz"]
 
 
 @contextmanager
@@ -33,6 +39,8 @@ def reading(path: PathLike, encoding: str = "utf-8") -> Iterator[None]:
             f"is not {encoding} text ({error}); save it as UTF-8 or name its encoding", path
         ) from None
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        if isinstance(error, FileNotFoundError) and (name := source_of(path)):
+            raise InputError(f"is missing; run `ner-plugins download {name}`", path) from None
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot be read ({cause}); check the path and the file", path) from None
 

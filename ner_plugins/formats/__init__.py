@@ -9,12 +9,15 @@ from typing import Any
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError, require_choice
-from ner_plugins.core.files import OPENERS, PathLike, atomic_output, reading
+from ner_plugins.core.files import OPENERS, PathLike, atomic_output, is_tar, reading
 from ner_plugins.formats.findings import Findings
 from ner_plugins.formats.source import Source, files_of
 from ner_plugins.formats.target import Target
 
-FORMATS = ("jsonl", "brat", "conll", "inline", "w2ner", "doccano", "label-studio", "spacy", "text")
+FORMATS = (
+    *("jsonl", "brat", "conll", "inline", "w2ner"),
+    *("doccano", "label-studio", "spacy", "genia", "text"),
+)
 
 _BY_EXTENSION = {
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
@@ -23,6 +26,7 @@ _BY_EXTENSION = {
     ".ann": "brat",
     ".inline": "inline",
     ".spacy": "spacy",
+    ".xml": "genia",
 }
 _CANDIDATES = {".json": ("w2ner", "label-studio", "jsonl"), ".txt": ("conll", "inline", "text")}
 
@@ -36,6 +40,8 @@ def format_of(path: PathLike, option: str = "--from", writing: bool = False) -> 
         return "brat"
     if name.suffix in _BY_EXTENSION:
         return _BY_EXTENSION[name.suffix]
+    if is_tar(path) and name.name.startswith("genia"):
+        return "genia"
     if path.suffix.lower() == ".zip" or (writing and not path.suffix):
         return "brat"
     if name.stem.endswith("conll"):  # weiboNER_2nd_conll.train, dev.conll.txt
@@ -43,6 +49,7 @@ def format_of(path: PathLike, option: str = "--from", writing: bool = False) -> 
     if not writing:
         with reading(path):
             path.stat()
+        _refuse_tar(path)
     candidates = ", ".join(_CANDIDATES.get(name.suffix, FORMATS))
     raise InputError(f"its name does not settle its format; give {option}: {candidates}", path)
 
@@ -57,15 +64,15 @@ def read_documents(
 ) -> Iterator[Document]:
     """The documents of a file, folder or zip. Repairs are logged, and counted in `findings`."""
     source = Source(Path(path), encoding, Findings() if findings is None else findings)
-    if ".tar" in source.path.suffixes[-2:] or source.path.suffix == ".tgz":
-        raise source.error("is a tar archive; unpack it and give the folder")
     try:
         "".encode(encoding)
     except LookupError:
         raise InputError(f"{encoding!r} is no encoding; use a name such as utf-8 or gbk") from None
     format = format or format_of(path)
     read = _function(format, "read", options)
-    if format == "brat":
+    if format != "genia":
+        _refuse_tar(source.path)
+    if format in ("brat", "genia"):
         yield from read(source, **options)
     else:
         with files_of(source) as files:
@@ -97,7 +104,14 @@ def write_documents(
     return findings
 
 
+def _refuse_tar(path: Path) -> None:
+    if is_tar(path):
+        raise InputError("is a tar archive; unpack it and give the folder", path)
+
+
 def _check_replaceable(path: Path, folder: bool) -> None:
+    if is_tar(path):
+        raise InputError("tar archives are not written; name a plain file or a .zip", path)
     if folder and path.suffix.lower() in (".ann", *OPENERS):
         raise InputError("brat is written as a folder or a .zip; name one of those", path)
     if not path.exists():
