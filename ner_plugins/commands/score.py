@@ -31,11 +31,15 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", type=Path, metavar="GOLD")
     parser.add_argument("predicted", type=Path, metavar="PREDICTED")
-    parser.add_argument("--labels", metavar="L,...", help="score only these labels")
     parser.add_argument(
         "--examples", type=int, default=0, metavar="N", help="list N mistakes of each kind"
     )
     parser.add_argument("--json", action="store_true", help="print JSON, with scores as fractions")
+    add_input_options(parser)
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--labels", metavar="L,...", help="take only these labels")
     add_reading_options(parser)
     group = parser.add_argument_group("reading GOLD, where it differs")
     group.add_argument("--gold-from", choices=FORMATS, metavar="FORMAT")
@@ -53,21 +57,30 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _score_files(arguments: argparse.Namespace) -> None:
+    report = score(paired(arguments), arguments.examples)
+    (print_json if arguments.json else _print_report)(report)
+
+
+def paired(arguments: argparse.Namespace) -> list[Pair]:
     inputs = _gold_input(arguments), input_of(arguments.predicted, arguments)
     refuse_unused_options(arguments, inputs)
-    gold, predicted = map(_load, inputs)
-    if arguments.labels is not None:
-        _keep_labels([*gold, *predicted], arguments.labels)
+    gold, predicted = loaded(inputs, arguments.labels)
     try:
         pairs = pair_documents(gold, predicted)
     except InputError as error:
         raise InputError(
             f"does not pair up with {arguments.gold}: {error}", arguments.predicted
         ) from None
-    report = score(pairs, arguments.examples)
-    if not report["counts"]["gold"]:
+    if not any(document.mentions for document in gold):
         logger.warning("warning: %s has no mentions to score against", arguments.gold)
-    (print_json if arguments.json else _print_report)(report)
+    return pairs
+
+
+def loaded(inputs: Iterable[Input], labels: str | None) -> list[list[Document]]:
+    corpora = list(map(_load, inputs))
+    if labels is not None:
+        _keep_labels([document for corpus in corpora for document in corpus], labels)
+    return corpora
 
 
 def _gold_input(arguments: argparse.Namespace) -> Input:
@@ -98,7 +111,7 @@ def _keep_labels(documents: list[Document], names: str) -> None:
     seen = {mention.label for document in documents for mention in document.mentions}
     if unknown := sorted(wanted - seen):
         raise InputError(
-            f"neither file has the label {unknown[0]!r}; choose among {', '.join(sorted(seen))}"
+            f"no input has the label {unknown[0]!r}; choose among {', '.join(sorted(seen))}"
         )
     for document in documents:
         document.mentions = [mention for mention in document.mentions if mention.label in wanted]
@@ -142,22 +155,30 @@ def _quoted(mention: Mention | None, document: Document) -> dict[str, Any] | Non
     return {"label": mention.label, "spans": mention.spans, "text": mention.text_in(document.text)}
 
 
-def _print_report(report: dict[str, Any]) -> None:
+def tables_of(report: dict[str, Any]) -> tuple[list[list[Cell]], list[list[Cell]]]:
+    """By label, ending with all labels, and by shape. Each begins with its heading."""
     overall = _figures(Counts(**report["counts"]))
-    print_table(
-        [
-            ["label", *overall],
-            *_rows([*report["labels"].items(), ("all", overall)]),
-            [""],
-            ["shape"],
-            *_rows((name.replace("_", " "), each) for name, each in report["shapes"].items()),
-        ]
+    shapes = ((name.replace("_", " "), each) for name, each in report["shapes"].items())
+    return (
+        [["label", *overall], *_rows([*report["labels"].items(), ("all", overall)])],
+        [["shape", *overall], *_rows(shapes)],
     )
-    if interval := report["f1_interval"]:
-        print(
-            f"\nF1 {shown(report['f1'])}, {CONFIDENCE:.0%} interval {shown(interval['low'])} to "
-            f"{shown(interval['high'])} (bootstrap over {interval['units']:,} {interval['unit']})"
-        )
+
+
+def interval_of(report: dict[str, Any]) -> str:
+    if not (interval := report["f1_interval"]):
+        return ""
+    return (
+        f"F1 {shown(report['f1'])}, {CONFIDENCE:.0%} interval {shown(interval['low'])} to "
+        f"{shown(interval['high'])} (bootstrap over {interval['units']:,} {interval['unit']})"
+    )
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    labels, shapes = tables_of(report)
+    print_table([*labels, [""], shapes[0][:1], *shapes[1:]])
+    if interval := interval_of(report):
+        print(f"\n{interval}")
     print()
     print_table([[kind.replace("_", " "), count] for kind, count in report["errors"].items()])
     if report["examples"]:
