@@ -11,12 +11,15 @@ from ner_plugins.commands.format_options import (
     refuse_unused_options,
 )
 from ner_plugins.commands.tables import counted
-from ner_plugins.core.document import Document
+from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.errors import InputError
+from ner_plugins.core.nesting import nest, unnest
 from ner_plugins.core.tags import SCHEMES
 from ner_plugins.core.tokens import TOKENIZERS
 from ner_plugins.formats import FORMATS, format_of, write_documents
 from ner_plugins.formats.findings import LEFT_OUT, Findings
+
+_ONE_WAY = "mentions that would not come back"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--tokens", choices=TOKENIZERS, help="how to split text that has no tokens (default: words)"
     )
+    rewriting = group.add_mutually_exclusive_group()
+    rewriting.add_argument(
+        "--nest",
+        action="store_true",
+        help="write each discontinuous mention as an enclosing span and its parts",
+    )
+    rewriting.add_argument("--unnest", action="store_true", help="undo --nest")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -40,25 +50,61 @@ def run(arguments: argparse.Namespace) -> None:
     format = arguments.to or format_of(output, "--to", writing=True)
     options = {name: value for name in ("scheme", "tokens") if (value := getattr(arguments, name))}
     totals: Counter[str] = Counter()
+    repairs, rewritings = Findings(), Findings()
 
     def tallied(documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
             totals["documents"] += 1
             totals["mentions"] += len(document.mentions)
+            if arguments.nest or arguments.unnest:
+                rewrite = _nested if arguments.nest else _unnested
+                document = rewrite(document, rewritings, source.path)
+            totals["offered"] += len(document.mentions)
             yield document
         if not totals:
             raise source.empty()
 
-    repairs = Findings()
     losses = write_documents(tallied(source.read(repairs)), output, format, **options)
     print(
         f"read {counted(totals['documents'], 'document')} with "
         f"{counted(totals['mentions'], 'mention')} from {source.path} ({source.format})"
     )
     _print_findings(repairs)
-    written = counted(totals["mentions"] - losses[LEFT_OUT], "mention")
+    _print_findings(rewritings)
+    written = counted(totals["offered"] - losses[LEFT_OUT], "mention")
     print(f"wrote {written} to {output} ({format})")
     _print_findings(losses)
+
+
+def _nested(document: Document, findings: Findings, path: Path) -> Document:
+    nested, lost = nest(document)
+    findings["discontinuous mentions nested"] += _discontinuous(document)
+    findings[_ONE_WAY] += 0
+    for mention in lost:
+        cause = "would not come back, since --unnest takes labels such as X__first for parts"
+        findings.warn(_ONE_WAY, f"{_named(mention, document)} {cause}; rename them", path, None)
+    return nested
+
+
+def _unnested(document: Document, findings: Findings, path: Path) -> Document:
+    restored, strays = unnest(document)
+    findings["discontinuous mentions restored"] += _discontinuous(restored) - _discontinuous(
+        document
+    )
+    for mention in strays:
+        cause = "a mention needs a whole, a first part at its start and a last part at its end"
+        message = f"left out {_named(mention, document)}: {cause}"
+        findings.warn("stray parts left out", message, path, None)
+    return restored
+
+
+def _discontinuous(document: Document) -> int:
+    return sum(mention.is_discontinuous for mention in document.mentions)
+
+
+def _named(mention: Mention, document: Document) -> str:
+    place = "" if document.id is None else f" of document {document.id}"
+    return f"the {mention.label!r} mention {mention.text_in(document.text)!r}{place}"
 
 
 def refuse_to_replace(input: Path, output: Path) -> None:

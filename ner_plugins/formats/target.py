@@ -35,7 +35,7 @@ class Target:
         """The mentions of one fragment; the others are reported as left out."""
         for mention in document.mentions:
             if mention.is_discontinuous:
-                reason = "this format has no discontinuous mentions (jsonl and brat do)"
+                reason = "this format has no discontinuous mentions (see convert --nest)"
                 self.leave_out(mention.label, mention.text_in(document.text), reason)
         return [mention for mention in document.mentions if not mention.is_discontinuous]
 

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from tests.formats.samples import FIXTURES, run, save
+from ner_plugins.formats import read_documents
+from tests.formats.samples import FIXTURES, quoted, run, save
 
 
 def test_the_summary_counts_what_was_read_written_and_left_out(tmp_path, capsys, caplog):
@@ -71,8 +72,34 @@ def test_refusals_change_no_file(tmp_path, monkeypatch, capsys, command, message
 def test_the_commands_load_no_torch(tmp_path):
     gold, converted = str(FIXTURES / "brat"), str(tmp_path / "a.conll")
     commands = [["convert", gold, converted], ["check", converted], ["score", gold, converted]]
+    commands.append(["show", converted, "--gold", gold, "-o", str(tmp_path / "a.html")])
+    commands.append(["download"])
     code = (
         "import sys; from ner_plugins.commands import main\n"
         f"sys.exit(any(map(main, {commands!r})) or 'torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("format", ["conll", "doccano", "label-studio", "genia"])
+def test_nesting_carries_discontinuous_mentions_through_any_format(tmp_path, capsys, format):
+    nested, back = tmp_path / "nested", tmp_path / "back.jsonl"
+    assert run("convert", FIXTURES / "post.jsonl", nested, "--to", format, "--nest") == 0
+    assert capsys.readouterr().out.splitlines()[1:] == [
+        "  discontinuous mentions nested: 1",
+        "  mentions that would not come back: 0",
+        f"wrote 6 mentions to {nested} ({format})",
+    ]
+    assert run("convert", nested, back, "--from", format, "--unnest") == 0
+    assert quoted(read_documents(back)) == quoted(read_documents(FIXTURES / "post.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("option", "line"),
+    [("--nest", "mentions that would not come back: 1"), ("--unnest", "stray parts left out: 1")],
+)
+def test_a_label_that_looks_like_a_part_is_reported(tmp_path, capsys, caplog, option, line):
+    source = save(tmp_path / "a.conll", "Ada B-name__first\n")
+    assert run("convert", source, tmp_path / "a.jsonl", option) == 0
+    assert line in capsys.readouterr().out
+    assert "'name__first' mention 'Ada'" in caplog.text

@@ -2,8 +2,9 @@
 
 import pytest
 
+from ner_plugins.core.nesting import nest, unnest
 from ner_plugins.formats import read_documents, write_documents
-from ner_plugins.formats.findings import STALE, Findings
+from ner_plugins.formats.findings import DUPLICATES, STALE, Findings
 from tests.support import real_data
 
 WEIBO = [(1350, 1895), (270, 389), (270, 418)]
@@ -39,3 +40,16 @@ def test_cadec_survives_jsonl_and_brat(tmp_path):
     write_documents(posts, tmp_path / "cadec.jsonl")
     write_documents(read_documents(tmp_path / "cadec.jsonl"), tmp_path / "brat")
     assert list(read_documents(tmp_path / "brat")) == posts
+
+
+def test_genia_has_its_published_terms():
+    findings = Findings()
+    articles = list(read_documents(real_data("genia/GENIAcorpus3.02.tgz"), findings=findings))
+    assert sum(len(article.sentences) for article in articles) == 18546
+    assert sum(len(article.mentions) for article in articles) + findings[DUPLICATES] == 56079
+
+
+def test_cadec_survives_a_format_without_discontinuous_mentions(tmp_path):
+    posts = list(read_documents(real_data("cadec/CADEC.v2.zip")))
+    assert not write_documents([nest(post)[0] for post in posts], tmp_path / "a.jsonl", "doccano")
+    assert [unnest(post)[0] for post in read_documents(tmp_path / "a.jsonl", "doccano")] == posts
