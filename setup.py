@@ -48,7 +48,7 @@ CURRENT_STACK = [
 # What allennlp-models imports.
 MODELS = ["datasets", "ftfy", "py-rouge", "setuptools<81", "word2number"]
 
-RAY = ["ray[data]>=2.45"]
+RAY = ["ray[data]>=2.61"]
 
 DEV = [
     "gensim",

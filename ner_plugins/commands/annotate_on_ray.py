@@ -38,7 +38,7 @@ def annotate_on_ray(
         context.execution_options.preserve_order = True
         context.enable_progress_bars = context.print_on_execution_start = False
         logging.getLogger("ray.data").setLevel(logging.ERROR)
-        blocks = [
+        blocks: list[Any] = [
             ray.put(pyarrow.table({"batch": [pickle.dumps(batch)]}))
             for batch in batches_of(documents)
         ]

@@ -14,8 +14,11 @@ from allennlp.training.optimizers import Optimizer
 # Keyword arguments that make AdamW take its step in one pass, where torch has that on the CPU.
 FUSED = {"fused": True} if torch.__version__ >= "2.4" else {}
 
+# Registering over it would put a line about that on screen at every start.
+del LearningRateScheduler._registry[LearningRateScheduler]["reduce_on_plateau"]
 
-@LearningRateScheduler.register("reduce_on_plateau", exist_ok=True)
+
+@LearningRateScheduler.register("reduce_on_plateau")
 class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
     """The host's scheduler, less the `verbose` argument that torch no longer takes."""
 

@@ -1,5 +1,6 @@
 """What the `allennlp` command shows: a user's mistake as one message, and a log kept off screen."""
 
+import json
 import logging
 import re
 import sys
@@ -7,6 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from types import TracebackType
 from typing import Any
 
@@ -18,11 +20,19 @@ from allennlp.common.util import SigTermReceived
 from torch.multiprocessing import ProcessRaisedException
 
 from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import PathLike
+
+# The `type` of a config that trains with a quiet console.
+QUIET_TRAINING = "ner_plugins"
 
 _MISTAKES = (InputError, ConfigurationError, FileNotFoundError)
 # A worker's exception reaches its parent as the text of a traceback.
 _WORKER_MISTAKE = re.compile(rf"\n[\w.]*(?:{'|'.join(m.__name__ for m in _MISTAKES)}): (.*)\n\Z")
-_IDLE_WARNINGS = re.compile("completed its entire epoch|patience was set to None")
+# The host gives these in a healthy run.
+_IDLE_WARNINGS = re.compile(
+    "completed its entire epoch|patience was set to None|Parameter local_rank for class"
+    "|vocabulary serialization directory"
+)
 
 _host_prepare_logging = host_logging.prepare_global_logging
 
@@ -74,9 +84,12 @@ def _report(
     print(message, file=sys.stderr)
 
 
-def _prepare_logging(*arguments: Any, **options: Any) -> None:
-    _host_prepare_logging(*arguments, **options)  # This replaces the hook.
+def _prepare_logging(serialization_dir: PathLike, rank: int = 0, world_size: int = 1) -> None:
+    _host_prepare_logging(serialization_dir, rank, world_size)  # This replaces the hook.
     sys.excepthook = partial(_report, sys.excepthook)
+    config = Path(serialization_dir, "config.json")
+    if config.exists() and json.loads(config.read_bytes()).get("type") == QUIET_TRAINING:
+        quiet_console()
 
 
 host_logging.prepare_global_logging = _prepare_logging

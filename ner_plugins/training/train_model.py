@@ -10,18 +10,19 @@ from allennlp.common import Params
 from allennlp.common.util import is_distributed
 from allennlp.training.util import evaluate
 
-from ner_plugins.host.console import host_bars, quiet_console
+from ner_plugins.host.console import QUIET_TRAINING, host_bars, quiet_console
 from ner_plugins.training.distributed import EveryWeightAccelerator, workers_on_machine
 from ner_plugins.training.patience import WaitForFirstScore
 from ner_plugins.training.progress import Progress, tracked_scores
 
 
-@TrainModel.register("ner_plugins", constructor="from_partial_objects")
+@TrainModel.register(QUIET_TRAINING, constructor="from_partial_objects")
 class Training(TrainModel):
     @classmethod
     def from_params(cls, params: Params, **extras: Any) -> "Training":
-        quiet_console()
         if is_distributed():
+            # A worker sets up its log before it has loaded the plugin.
+            quiet_console()
             torch.set_num_threads(max(1, torch.get_num_threads() // workers_on_machine()))
             for name in ("data_loader", "validation_data_loader"):
                 if params.get(name, None) is not None:

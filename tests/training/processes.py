@@ -11,8 +11,7 @@ from allennlp.training.callbacks import TrainerCallback
 
 from tests.support import ROOT, recipe
 
-# Forked from a server that has imported everything once, a process starts in no time.
-multiprocessing.set_forkserver_preload(["allennlp.commands", "ner_plugins", "torch._dynamo"])
+multiprocessing.set_forkserver_preload(["tests.training.preloaded"])
 
 MENTION_RECIPES = sorted(
     path.stem

@@ -1,7 +1,9 @@
 """A run is killed outright, and `--recover` ends where an unbroken run does."""
 
+import os
 import signal
 import tarfile
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,7 @@ SHORT = {
     "trainer.num_epochs": 3,
     "trainer.callbacks": [],
 }
+AVERAGED = {"trainer.moving_average": {"type": "exponential", "decay": 0.5}}
 
 
 def write_half(_content, path):
@@ -37,37 +40,42 @@ MOMENTS = {
 }
 
 
-def run(name, folder, overrides, moment=None, recover=False):
+def run(name, folder, averaged, moment=None, recover=False):
     torch.set_num_threads(1)
     if moment:
         die_at(*MOMENTS[moment])
-    train_model(recipe(f"demo/{name}", **SHORT | overrides), folder, recover=recover)
+    overrides = SHORT | AVERAGED if averaged else SHORT
+    train_model(recipe(f"demo/{name}", **overrides), folder, recover=recover)
 
 
-def assert_recovers(name, tmp_path, moment, overrides):
-    whole, broken = tmp_path / "whole", tmp_path / "broken"
-    assert exit_code_of(run, name, whole, overrides) == 0
-    assert exit_code_of(run, name, broken, overrides, moment) == -signal.SIGKILL
-    assert not (broken / "model.tar.gz").exists()
-    assert exit_code_of(run, name, broken, overrides, recover=True) == 0
-    expected, recovered = (load(f / "model.tar.gz")._model.state_dict() for f in (whole, broken))
-    torch.testing.assert_close(recovered, expected, rtol=0, atol=0)
-    assert {path.name for path in broken.iterdir()} == {path.name for path in whole.iterdir()}
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    @cache
+    def folder_of(name, averaged):
+        folder = tmp_path_factory.mktemp(name)
+        assert exit_code_of(run, name, folder, averaged) == 0
+        return folder
 
-
-@pytest.mark.parametrize("name", MENTION_RECIPES)
-def test_every_model_recovers(tmp_path, name):
-    assert_recovers(name, tmp_path, "saving the weights", {})
+    return folder_of
 
 
 @pytest.mark.parametrize(
-    "moment", ["in the first epoch", "saving the trainer", "keeping the best", "archiving"]
+    ("name", "averaged", "moment"),
+    [
+        *((name, False, "saving the weights") for name in MENTION_RECIPES),
+        ("transition", False, "in the first epoch"),
+        ("transition", False, "saving the trainer"),
+        ("transition", False, "keeping the best"),
+        ("transition", False, "archiving"),
+        ("transition", True, "in a later epoch"),
+        ("transition", True, "keeping the best average"),
+    ],
 )
-def test_a_run_recovers_from_any_moment(tmp_path, moment):
-    assert_recovers("transition", tmp_path, moment, {})
-
-
-@pytest.mark.parametrize("moment", ["in a later epoch", "keeping the best average"])
-def test_a_moving_average_recovers(tmp_path, moment):
-    averaged = {"trainer.moving_average": {"type": "exponential", "decay": 0.5}}
-    assert_recovers("transition", tmp_path, moment, averaged)
+def test_a_killed_run_recovers(unbroken, tmp_path, name, averaged, moment):
+    assert exit_code_of(run, name, tmp_path, averaged, moment) == -signal.SIGKILL
+    assert not (tmp_path / "model.tar.gz").exists()
+    assert exit_code_of(run, name, tmp_path, averaged, recover=True) == 0
+    folders = tmp_path, unbroken(name, averaged)
+    recovered, expected = (load(each / "model.tar.gz")._model.state_dict() for each in folders)
+    torch.testing.assert_close(recovered, expected, rtol=0, atol=0)
+    assert sorted(os.listdir(folders[0])) == sorted(os.listdir(folders[1]))

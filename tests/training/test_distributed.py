@@ -1,6 +1,7 @@
 """Two workers on the CPU, on each of the models."""
 
 import json
+from functools import wraps
 from itertools import islice
 
 import pytest
@@ -10,6 +11,7 @@ from allennlp.commands.evaluate import evaluate_from_archive
 from allennlp.data import DatasetReader
 
 from ner_plugins.core.errors import InputError
+from ner_plugins.models.transition_ner import TransitionNer
 from ner_plugins.training.distributed import EvenBatchLoader
 from tests.support import recipe, train
 from tests.training.processes import MENTION_RECIPES, identity, start_workers
@@ -23,12 +25,15 @@ def work_with_threads_to_share(*arguments):
     train_command._train_worker(*arguments)
 
 
+def start_workers_as(worker, monkeypatch):
+    monkeypatch.setattr(
+        train_command.mp, "spawn", lambda _, args, nprocs: start_workers(worker, args, nprocs)
+    )
+
+
 @pytest.fixture(autouse=True)
 def quick_workers(monkeypatch):
-    def spawn(_worker, args, nprocs):
-        start_workers(work_with_threads_to_share, args, nprocs)
-
-    monkeypatch.setattr(train_command.mp, "spawn", spawn)
+    start_workers_as(work_with_threads_to_share, monkeypatch)
 
 
 @pytest.mark.parametrize("name", MENTION_RECIPES)
@@ -64,6 +69,25 @@ def test_workers_read_each_sentence_once_and_score_as_one_process(tmp_path, name
     assert alone["f1"] > 0
     for metric in alone.keys() - {"loss"}:
         assert together[f"best_validation_{metric}"] == together[f"test_{metric}"] == alone[metric]
+
+
+def add_an_idle_weight_and_work(*arguments):
+    build = TransitionNer.__init__
+
+    @wraps(build)
+    def with_idle_weight(model, *positional, **options):
+        build(model, *positional, **options)
+        model.idle = torch.nn.Parameter(torch.ones(2))
+
+    TransitionNer.__init__ = with_idle_weight
+    train_command._train_worker(*arguments)
+
+
+def test_a_weight_that_a_batch_does_not_use_stalls_nothing(tmp_path, monkeypatch):
+    start_workers_as(add_an_idle_weight_and_work, monkeypatch)
+    short = {"dataset_reader.max_instances": 8, "trainer.num_epochs": 2}
+    train("demo/transition", tmp_path, **TWO_WORKERS, **short)
+    assert torch.load(tmp_path / "best.th")["idle"].tolist() == pytest.approx([1, 1], abs=0.01)
 
 
 def test_a_worker_with_nothing_to_read_is_refused(tmp_path):

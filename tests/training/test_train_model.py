@@ -17,8 +17,8 @@ def test_the_screen_has_a_line_an_epoch_and_the_log_has_the_rest(tmp_path, capsy
         metrics = json.loads((tmp_path / f"metrics_epoch_{epoch}.json").read_text())
         assert int(number) == epoch + 1 and loss == f"{metrics['training_loss']:.4f}"
         assert f1 == f"{metrics['validation_f1']:.4f}"
-    assert "best on validation: f1 " in out and out.endswith(f"{tmp_path / 'model.tar.gz'}\n")
-    assert "Validating" not in out and "Validating" in (tmp_path / "out.log").read_text()
+    assert re.fullmatch(r"best on validation: f1 \S+, in epoch \d\nwriting .+model.tar.gz\n", out)
+    assert "Validating" in (tmp_path / "out.log").read_text()
     assert not [warning for warning in recwarn if issubclass(warning.category, UserWarning)]
     [events] = (tmp_path / "log/validation").iterdir()
     assert events.read_bytes().count(b"validation/precision") == 2
