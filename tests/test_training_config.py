@@ -6,8 +6,18 @@ import shutil
 
 import pytest
 
-from tests.support import DEMO, ROOT, load, recipe, train, write_cadec, write_elmo
+from tests.support import (
+    DEMO,
+    ROOT,
+    load,
+    recipe,
+    train,
+    write_cadec,
+    write_elmo,
+    write_transformer,
+)
 
+PIECES = "model.text_field_embedder.token_embedders.pieces"
 CONFIGS = ROOT / "training_config"
 # The taggers' recipes are in test_tagger_recipes.py.
 NAMES = sorted(
@@ -37,9 +47,15 @@ def workspace(tmp_path_factory):
     }
     for name in ("train.char.bmes", "dev.char.bmes"):
         sources |= {f"{corpus}/{name}": DEMO / "chinese" / name for corpus in ("resume", "weibo")}
+    for split in ("train", "dev"):
+        sources[f"genia/w2ner/{split}.json"] = scratch / "genia.json"
+    (scratch / "genia.json").write_text(
+        json.dumps([{"sentence": ["IL", "2", "gene"], "ner": [{"index": [0, 1], "type": "DNA"}]}])
+    )
     for name, source in sources.items():
         (folder / "data" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, folder / "data" / name)
+    write_transformer(folder / "transformer", "bert")
     return folder
 
 
@@ -49,7 +65,12 @@ def test_the_recipe_trains_and_never_looks_at_test(workspace, tmp_path, monkeypa
     assert params["datasets_for_vocab_creation"] == ["train"]
     assert "dev" in params["validation_data_path"] and "test_data_path" not in params
     monkeypatch.chdir(workspace)
-    archive = train(name, tmp_path, **{"trainer.num_epochs": 1, "dataset_reader.max_instances": 20})
+    overrides = {"trainer.num_epochs": 1, "dataset_reader.max_instances": 20}
+    if name.endswith("best"):
+        overrides[f"{PIECES}.pretrained_file"] = str(workspace / "transformer")
+        overrides[f"{PIECES}.frozen_layers"] = 1
+        overrides["model.encoder.input_size"] = params["model"]["encoder"]["input_size"] - 768 + 32
+    archive = train(name, tmp_path, **overrides)
     assert json.loads((tmp_path / "metrics.json").read_text())["training_loss"] > 0
     monkeypatch.chdir(tmp_path)
     assert load(archive).predict_json({"text": "hip pain 苏州"})["text"] == "hip pain 苏州"

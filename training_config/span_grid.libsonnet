@@ -2,13 +2,22 @@
 local words = import 'words.libsonnet';
 
 local defaults = words.defaults {
+  encoder_size: 128,
   cell_dim: 96,
+  max_width: 64,
   threshold: 0.4,
-  smoothing: 0,
 };
 
 function(changes={})
   local settings = defaults + changes;
   words.config(settings) {
-    model+: { type: 'span_grid', cell_dim: settings.cell_dim, threshold: settings.threshold, smoothing: settings.smoothing },
+    model+: {
+      type: 'span_grid',
+      cell_dim: settings.cell_dim,
+      max_width: settings.max_width,
+      // Windows overlap by an eighth, which the widest mention must fit in.
+      [if settings.max_width > 64 then 'window']: 8 * settings.max_width,
+      threshold: settings.threshold,
+    },
+    trainer+: { moving_average: { type: 'exponential', decay: 0.997 } },
   }

@@ -1,9 +1,11 @@
 // WC-LSTM with a CRF, over characters and the words of a lexicon.
 local common = import 'common.libsonnet';
+local words = import 'words.libsonnet';
 
-local defaults = {
+local defaults = words.transformer_defaults {
+  tokenizer: 'characters',
   lexicon: null,  // a word list, a jieba dictionary, a vector file or 'spacy:PACKAGE'
-  character_vectors: self.lexicon,
+  vectors: null,  // for characters; by default, the lexicon's
   single_characters: false,
   strategy: 'average',
   bigrams: false,
@@ -23,6 +25,8 @@ function(changes={})
   common.training(settings) {
     dataset_reader: {
       type: 'chinese_lexicon',
+      tokenizer: settings.tokenizer,
+      token_indexers: { tokens: { type: 'words' } },
       lexicon: settings.lexicon,
       single_characters: settings.single_characters,
       bigrams: settings.bigrams,
@@ -33,8 +37,8 @@ function(changes={})
         token_embedders: {
           tokens: embedding {
             type: 'word_embedding',
-            pretrained_file: settings.character_vectors,
-            word_length: 1,
+            pretrained_file: if settings.vectors == null then settings.lexicon else settings.vectors,
+            [if settings.tokenizer == 'characters' then 'word_length']: 1,
             word_dropout: 0.05,
           },
           [if settings.bigrams then 'bigrams']: embedding {
@@ -50,4 +54,4 @@ function(changes={})
       hidden_size: settings.hidden_size,
       dropout: settings.dropout,
     },
-  }
+  } + words.with_transformer(settings)

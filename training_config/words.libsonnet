@@ -2,7 +2,34 @@
 local common = import 'common.libsonnet';
 
 {
-  defaults:: {
+  transformer_defaults:: {
+    transformer: null,  // a name on the Hugging Face hub, or a folder
+    transformer_dim: 768,
+    transformer_rate: 5e-5,
+    frozen_layers: 0,
+  },
+
+  with_transformer(settings):: if settings.transformer == null then {} else {
+    dataset_reader+: { token_indexers+: { pieces: { type: 'word_pieces' } } },
+    model+: {
+      text_field_embedder+: {
+        token_embedders+: {
+          pieces: {
+            type: 'transformer',
+            pretrained_file: settings.transformer,
+            frozen_layers: settings.frozen_layers,
+          },
+        },
+      },
+    },
+    trainer+: {
+      optimizer+: {
+        parameter_groups: [[['\\.transformer\\.'], { lr: settings.transformer_rate }]],
+      },
+    },
+  },
+
+  defaults:: self.transformer_defaults {
     tokenizer: 'words',  // or 'characters', for Chinese
     vectors: null,  // a GloVe or word2vec text file, or 'spacy:PACKAGE'
     word_dim: 50,
@@ -10,10 +37,6 @@ local common = import 'common.libsonnet';
     filters: 64,  // of the character CNN; 0 for none
     lexicon: null,  // for Chinese: a word list, a jieba dictionary or vectors
     strategy: 'average',
-    transformer: null,  // a name on the Hugging Face hub, or a folder
-    transformer_dim: 768,
-    transformer_rate: 5e-5,
-    frozen_layers: 0,
     extra_dim: 0,  // the width of any embedder that a recipe adds
     encoder_size: 160,
     encoder_layers: 1,
@@ -50,17 +73,9 @@ local common = import 'common.libsonnet';
           strategy: settings.strategy,
         },
       },
-      [if settings.transformer != null then 'pieces']: {
-        dim: settings.transformer_dim,
-        indexer: { type: 'word_pieces' },
-        embedder: {
-          type: 'transformer',
-          pretrained_file: settings.transformer,
-          frozen_layers: settings.frozen_layers,
-        },
-      },
     };
     local each(part) = { [name]: inputs[name][part] for name in std.objectFields(inputs) };
+    local added = settings.extra_dim + if settings.transformer == null then 0 else settings.transformer_dim;
     local add(total, dim) = total + dim;
     common.training(settings) {
       dataset_reader: {
@@ -72,15 +87,12 @@ local common = import 'common.libsonnet';
         text_field_embedder: { token_embedders: each('embedder') },
         encoder: {
           type: 'compiled_bilstm',
-          input_size: std.foldl(add, std.objectValues(each('dim')), settings.extra_dim),
+          input_size: std.foldl(add, std.objectValues(each('dim')), added),
           hidden_size: settings.encoder_size,
           num_layers: settings.encoder_layers,
           dropout: settings.dropout,
         },
         dropout: settings.dropout,
       },
-      [if settings.transformer != null then 'trainer']+: {
-        optimizer+: { parameter_groups: [[['\\.transformer\\.'], { lr: settings.transformer_rate }]] },
-      },
-    },
+    } + $.with_transformer(settings),
 }

@@ -13,6 +13,7 @@ COMMANDS = {
     "convert": "rewrite annotations in another format",
     "check": "describe annotated files and find their faults",
     "score": "compare predictions with gold annotations",
+    "init": "write a training config that suits your files",
     "annotate": "label files or folders with a trained model",
     "show": "draw mentions, and mistakes, in one HTML page",
     "download": "fetch the open corpora, vectors and tables that the recipes read",

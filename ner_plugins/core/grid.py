@@ -16,6 +16,8 @@ from ner_plugins.core.tokens import Finds, TokenMention
 
 WHOLE, FRAGMENT, GAP, ENVELOPE = CHANNELS = range(4)
 
+OVERLAPS = ("same tokens", "nested", "nested alike", "crossing", "sharing")
+
 # The widest mention that a grid takes unless told otherwise, in tokens.
 MAX_WIDTH = 64
 # The most partial chains of fragments that are tried within one envelope.
@@ -92,7 +94,7 @@ def _chains(
 
 
 def overlap_kind(one: TokenMention, other: TokenMention) -> str:
-    """How two mentions that share a token lie."""
+    """How two mentions that share a token lie: one of `OVERLAPS`."""
     left, right = set(one.positions), set(other.positions)
     if left == right:
         return "same tokens"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.flat import largest_flat_subset
+from ner_plugins.core.grid import MAX_WIDTH, width_of
 from ner_plugins.core.oracle import derive
 from ner_plugins.core.passages import passages_of
 from ner_plugins.core.tokens import Tokenizer, TokenMention, split_characters, split_words
@@ -13,6 +14,7 @@ Expressible = Callable[[frozenset[TokenMention], int], Collection[TokenMention]]
 MODELS: dict[str, tuple[Tokenizer, Expressible]] = {
     "wc_lstm_crf": (split_characters, lambda mentions, _: largest_flat_subset(mentions)),
     "transition_ner": (split_words, lambda mentions, length: derive(mentions, length).expressed),
+    "span_grid": (split_words, lambda found, _: [m for m in found if width_of(m) <= MAX_WIDTH]),
 }
 
 

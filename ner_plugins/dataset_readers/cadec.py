@@ -50,12 +50,6 @@ class CadecReader(MentionsReader):
         return (self._prepared(posts[name]) for _, name in names)
 
     def _posts(self, corpus: str) -> dict[Any, Document]:
-        if not Path(corpus).exists():
-            raise InputError(
-                "is missing. Get CADEC.v2.zip from CSIRO (DOI 10.4225/08/570FB102BDAD2) and put "
-                "it there, or set the reader's `corpus`",
-                corpus,
-            )
         return {post.id: post for post in read_documents(corpus, "brat", self._encoding)}
 
     def _prepared(self, post: Document) -> Document:

@@ -1,13 +1,15 @@
 """What our NER models share: cutting passages, batching by length, the loss and the metric."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from operator import le
+from typing import Any, Optional
 
 import numpy as np
 import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, Vocabulary
-from allennlp.models import Model
+from allennlp.models import Model, load_archive
+from allennlp.nn import InitializerApplicator
 from allennlp.nn.util import dist_reduce_sum, move_to_device
 
 from ner_plugins.core.batching import like_lengths
@@ -30,7 +32,13 @@ class MentionModel(Model):
     default_predictor = "mentions"
 
     def __init__(
-        self, vocab: Vocabulary, window: int = 512, per_label: bool = False, **kwargs: Any
+        self,
+        vocab: Vocabulary,
+        window: int = 512,
+        per_label: bool = False,
+        initializer: Optional[InitializerApplicator] = None,
+        pretrained_file: Optional[str] = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
         self.labels = list(vocab.get_token_to_index_vocabulary(LABELS))
@@ -43,6 +51,23 @@ class MentionModel(Model):
         self._window = window
         self._f1 = MentionF1(per_label)
         self._left_out = 0
+        self._initializer, self._pretrained_file = initializer, pretrained_file
+
+    def initialise(self) -> None:
+        """A subclass calls this once its parts are built.
+
+        With `pretrained_file`, the weights start as that archive's. Where new words or labels
+        have grown a table, its first rows do. AllenNLP drops both options when it loads a model.
+        """
+        if self._initializer:
+            self._initializer(self)
+        if self._pretrained_file:
+            own, earlier = self.state_dict(), load_archive(self._pretrained_file).model.state_dict()
+            for name, weight in earlier.items():
+                if name in own and all(map(le, weight.shape, own[name].shape)):
+                    own[name][tuple(map(slice, weight.shape))] = weight
+                    earlier[name] = own[name]
+            self.load_state_dict(earlier)
 
     def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
         raise NotImplementedError

@@ -9,7 +9,6 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
-from allennlp.nn import InitializerApplicator
 
 from ner_plugins.core import grid
 from ner_plugins.core.tokens import Finds
@@ -35,10 +34,8 @@ class SpanGrid(MentionModel):
         encoder: Seq2SeqEncoder,
         cell_dim: int = 96,
         max_width: int = grid.MAX_WIDTH,
-        threshold: float = 0.5,
-        smoothing: float = 0.0,
+        threshold: float = 0.4,
         dropout: float = 0.5,
-        initializer: InitializerApplicator = InitializerApplicator(),  # noqa: B008
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -49,12 +46,11 @@ class SpanGrid(MentionModel):
         self._shapes = grid.Shapes(tallies(vocab, SHAPES))
         self.width = min(self._shapes.widest, max_width)
         self._least_logit = math.log(threshold / (1 - threshold))
-        self._smoothing = smoothing
         kinds = grid.CHANNELS if self._shapes.has_discontinuous else [grid.WHOLE]
         self._channels = [(label, kind) for label in self.labels for kind in kinds]
         self._channel_ids = {channel: index for index, channel in enumerate(self._channels)}
         self.cells = SpanCells(encoder.get_output_dim(), cell_dim, self.width, len(self._channels))
-        initializer(self)
+        self.initialise()
 
     def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
         """The logits of every cell."""
@@ -67,24 +63,14 @@ class SpanGrid(MentionModel):
     ) -> tuple[torch.Tensor, int]:
         layout = CellLayout(lengths, self.width)
         targets, expressed = np.zeros(encoded.shape, dtype=np.float32), 0
-        for start, length, mentions in zip(layout.sentence_starts, lengths, gold, strict=False):
+        for start, mentions in zip(layout.sentence_starts[:-1], gold, strict=True):
             for mention in mentions:
                 cells = grid.cells_of(mention)
                 if grid.width_of(mention) <= self.width and cells[0][:2] in self._channel_ids:
                     expressed += 1
                     for label, kind, first, last in cells:
-                        c = self._channel_ids[label, kind]
-                        s = self._smoothing if kind == grid.WHOLE else 0
-                        near = [(first, last, 1 - s)]
-                        if s:
-                            near += [
-                                (first + a, last + b, s / 4)
-                                for a, b in ((0, 1), (0, -1), (1, 0), (-1, 0))
-                            ]
-                        for a, b, v in near:
-                            if 0 <= a <= b < length and b - a < self.width:
-                                k = layout.first_cell[start + a] + b - a
-                                targets[k, c] = max(targets[k, c], v)
+                        cell = layout.first_cell[start + first] + last - first
+                        targets[cell, self._channel_ids[label, kind]] = 1
         wanted = torch.from_numpy(targets).to(encoded.device)
         bce = torch.nn.functional.binary_cross_entropy_with_logits
         return bce(encoded, wanted, reduction="sum"), expressed

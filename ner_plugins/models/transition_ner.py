@@ -6,7 +6,6 @@ import torch
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
-from allennlp.nn import InitializerApplicator
 
 from ner_plugins.core.oracle import derive
 from ner_plugins.core.tokens import Finds
@@ -30,7 +29,6 @@ class TransitionNer(MentionModel):
         hidden_dim: int = 200,
         attention: str = "buffer",
         dropout: float = 0.5,
-        initializer: InitializerApplicator = InitializerApplicator(),  # noqa: B008
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -45,7 +43,7 @@ class TransitionNer(MentionModel):
             hidden_dim,
             attention,
         )
-        initializer(self)
+        self.initialise()
 
     def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
         embedded = self.dropout(self.text_field_embedder(tensors))

@@ -9,7 +9,6 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
-from allennlp.nn import InitializerApplicator
 
 from ner_plugins.core import flat
 from ner_plugins.core.tokens import Finds, TokenMention
@@ -34,7 +33,6 @@ class WcLstmCrf(MentionModel):
         strategy: str = "average",
         hidden_size: int = 100,
         dropout: float = 0.5,
-        initializer: InitializerApplicator = InitializerApplicator(),  # noqa: B008
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -50,7 +48,7 @@ class WcLstmCrf(MentionModel):
         self._closes = np.array([flat.closes(tag) for tag in tags])
         follows = np.array([[flat.may_follow(a, b) for b in tags] for a in tags])
         self.crf = Crf(self._opens, follows, self._closes)
-        initializer(self)
+        self.initialise()
 
     def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
         """Tag scores for the real tokens of all sentences, one after another."""

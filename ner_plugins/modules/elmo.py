@@ -12,6 +12,7 @@ from allennlp.data import Vocabulary
 from allennlp.modules import ScalarMix, TokenEmbedder
 from allennlp.modules.elmo import _ElmoBiLm
 
+from ner_plugins.core.files import reading
 from ner_plugins.modules.bundles import bundle, bundled
 
 
@@ -35,9 +36,9 @@ class CachedElmo(TokenEmbedder):
         if pretrained_file is None:
             self.bilm = _blank_bilm(bundled(vocab, "elmo", "its HDF5 weights"), requires_grad)
         else:
-            self.bilm = _ElmoBiLm(options_file, pretrained_file, requires_grad)
-            layout = _layout(cached_path(options_file), cached_path(pretrained_file))
-            bundle(vocab, "elmo", layout)
+            files = _local(options_file), _local(pretrained_file)
+            self.bilm = _ElmoBiLm(*files, requires_grad)
+            bundle(vocab, "elmo", _layout(*files))
         self.bilm._elmo_lstm.stateful = False
         self.mix = ScalarMix(self.bilm.num_layers)
         self._is_frozen = not requires_grad
@@ -82,6 +83,11 @@ class CachedElmo(TokenEmbedder):
         sentences = [fresh[key] if key in fresh else self._cache[key] for key in keys]
         padded = torch.nn.utils.rnn.pad_sequence(sentences, batch_first=True)
         return padded.to(elmo_tokens.device)
+
+
+def _local(source: str) -> str:
+    with reading(source):
+        return cached_path(source)
 
 
 def _layout(options_file: str, weights_file: str) -> dict[str, Any]:

@@ -25,7 +25,11 @@ def test_shapes_lengths_and_best_recall(tmp_path, capsys):
     }
     assert report["sentence_length"] == {"median": 2, "percentile_99": 4, "longest": 4}
     # The tagger reaches hip pain, one rash and headache; the parser both pains and one rash.
-    assert report["best_recall"] == {"wc_lstm_crf": 3 / 6, "transition_ner": 3 / 6}
+    assert report["best_recall"] == {
+        "wc_lstm_crf": 3 / 6,
+        "transition_ner": 3 / 6,
+        "span_grid": 4 / 6,
+    }
 
 
 def test_repairs_duplicates_overlap_and_doubtful_labels(tmp_path, capsys):
@@ -59,4 +63,8 @@ def test_an_error_in_one_file_fails_the_check_but_the_others_are_described(
     assert "b.bio: holds no conll documents" in caplog.text
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert ["mentions", "4"] in lines
-    assert lines[-2:] == [["wc_lstm_crf", "50.00"], ["transition_ner", "100.00"]]
+    assert lines[-3:] == [
+        ["wc_lstm_crf", "50.00"],
+        ["transition_ner", "100.00"],
+        ["span_grid", "100.00"],
+    ]

@@ -37,8 +37,8 @@ def test_other_types_and_the_whole_corpus(tmp_path):
 
 def test_mistakes_are_named(tmp_path):
     corpus, split = write_cadec(tmp_path)
-    with pytest.raises(InputError, match="CSIRO"):
-        passages(CadecReader(str(tmp_path / "absent.zip")), split)
+    with pytest.raises(InputError, match="download cadec"):
+        passages(CadecReader(str(tmp_path / "data/cadec/CADEC.v2.zip")), split)
     with pytest.raises(InputError, match="'adr' is not a CADEC type"):
         CadecReader(types=["adr"])
     split.write_text("TONIC.1\nTONIC.9\n")

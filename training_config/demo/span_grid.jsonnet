@@ -1,4 +1,4 @@
-// The span grid on the model-written English demo corpus. Copy this to train on your own files.
+// The span grid on the model-written English demo corpus.
 local span_grid = import '../span_grid.libsonnet';
 
 span_grid({ encoder_size: 64, dropout: 0.3, epochs: 20, batch_size: 16, learning_rate: 0.01 }) {

@@ -1,4 +1,4 @@
-// WC-LSTM on the model-written Chinese demo corpus. Copy this to train on your own files.
+// WC-LSTM on the model-written Chinese demo corpus.
 local wc_lstm = import '../wc_lstm.libsonnet';
 
 wc_lstm({ lexicon: 'fixtures/demo/chinese/lexicon.txt', hidden_size: 64, epochs: 20, batch_size: 16 }) {

@@ -1,0 +1,60 @@
+# `make demo` and `make test` build the environment themselves, from Python, pip and make.
+PYTHON ?= python3
+VENV ?= .venv
+RUNS ?= runs
+
+BIN := $(abspath $(VENV))/bin
+IS_STOCK := $(shell $(PYTHON) -c 'import sys; print("yes" * (sys.version_info < (3, 11)))')
+PIP := $(BIN)/python -m pip install --quiet -c $(if $(IS_STOCK),constraints-stock.txt,constraints.txt)
+
+# AllenNLP imports all of allennlp-models at every start if it can, so that lies apart, for tests
+# and benchmarks. The empty punkt folder keeps it from downloading one.
+PEERS := $(abspath $(VENV))/peers
+WITH_PEERS := PYTHONPATH=$(PEERS) NLTK_DATA=$(PEERS)/nltk_data
+
+.PHONY: install demo test lint bench
+
+install: $(VENV)/installed
+
+$(VENV)/installed: setup.py $(wildcard constraints*.txt)
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) -e .
+	$(PIP) --no-deps allennlp==2.10.1
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(PIP) -e '.[dev,$(if $(IS_STOCK),,ray,)models]'
+	$(PIP) --no-deps --upgrade --target $(PEERS) allennlp-models==2.10.1
+	mkdir -p $(PEERS)/nltk_data/tokenizers/punkt
+	touch $@
+
+# $(call show,RECIPE,LANGUAGE,TEST FILE)
+define show
+	$(BIN)/allennlp train training_config/demo/$(1).jsonnet -s $(RUNS)/demo-$(1) --force
+	$(BIN)/allennlp evaluate $(RUNS)/demo-$(1)/model.tar.gz fixtures/demo/$(2)/$(3) \
+	    --output-file $(RUNS)/demo-$(1)/test.json > $(RUNS)/demo-$(1)/evaluate.log
+	$(BIN)/allennlp predict $(RUNS)/demo-$(1)/model.tar.gz fixtures/demo/$(2)/new.jsonl \
+	    --batch-size 64 --output-file $(RUNS)/demo-$(1)/new.jsonl --silent > $(RUNS)/demo-$(1)/predict.log
+endef
+
+demo: $(VENV)/installed
+	$(call show,transition,english,test.jsonl)
+	$(call show,wc_lstm,chinese,test.char.bmes)
+	@echo
+	@echo "Finds in sentences that training never saw. The demo corpora are model-written and"
+	@echo "model-labelled, so the scores in $(RUNS)/demo-*/test.json are no measure of accuracy."
+	@$(BIN)/python fixtures/demo/print_finds.py $(RUNS)/demo-transition/new.jsonl $(RUNS)/demo-wc_lstm/new.jsonl
+
+test: $(VENV)/installed-dev
+	$(WITH_PEERS) OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile $(TESTS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Reads data/, which `ner-plugins download` fills; see docs/speed.md.
+bench: $(VENV)/installed-dev
+	$(WITH_PEERS) $(BIN)/python benchmarks/wc_lstm.py
+	$(BIN)/python benchmarks/transition.py
+	$(BIN)/python benchmarks/interfaces.py

@@ -1,0 +1,59 @@
+"""A config as short, commented Jsonnet that imports nothing."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+_WIDTH = 100
+_FIRST = ("type", "train_data_path", "validation_data_path", "dataset_reader", "model", "trainer")
+_COMMENTS = {
+    "dataset_reader": "How files become tokens. The archive keeps this for prediction.",
+    "model": "Every option is in docs/configuration.md.",
+    "model.encoder": "input_size is the sum of the embedders' widths.",
+    "model.threshold": "Lower it to find more mentions, raise it to find surer ones.",
+    "model.pretrained_file": "The archive whose weights training starts from.",
+    "trainer": "Add `cuda_device: 0` for a GPU. The epoch with the best validation F1 is kept.",
+    "trainer.num_epochs": "The learning rate falls to zero over this many.",
+    "datasets_for_vocab_creation": "Validation text stays out of the vocabulary.",
+    "type": "A progress bar and one line an epoch; the full log goes to out.log.",
+}
+
+
+def config_text(config: dict[str, Any], reasons: list[str]) -> str:
+    notes = ["Written by `ner-plugins init`.", *reasons]
+    # Wrapping also turns a line break in a user's file name into a space.
+    header = [f"// {line}" for note in notes for line in textwrap.wrap(note, _WIDTH - 3)]
+    return "\n".join([*header, "{", *_lines(config, "", "  "), "}", ""])
+
+
+def _lines(section: dict[str, Any], path: str, indent: str) -> Iterator[str]:
+    for key, value in _ordered(section):
+        if comment := _COMMENTS.get(path + key):
+            yield f"{indent}// {comment}"
+        line = f"{indent}{_key(key)}: {_inline(value)},"
+        if isinstance(value, dict) and len(line) > _WIDTH:
+            yield f"{indent}{_key(key)}: {{"
+            yield from _lines(value, f"{path}{key}.", indent + "  ")
+            yield f"{indent}}},"
+        else:
+            yield line
+
+
+def _ordered(section: dict[str, Any]) -> list[tuple[str, Any]]:
+    keys = [key for key in _FIRST if key in section]
+    keys += [key for key in section if key not in _FIRST]
+    return [(key, section[key]) for key in keys if section[key] is not None]
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(k)}: {_inline(v)}" for k, v in _ordered(value)) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch("[a-z_]+", key) else json.dumps(key)

@@ -1,0 +1,5 @@
+// The span grid over Chinese BERT, on Resume.
+(import '../chinese_best.libsonnet')() {
+  train_data_path: 'data/resume/train.char.bmes',
+  validation_data_path: 'data/resume/dev.char.bmes',
+}
