@@ -54,5 +54,10 @@ if hasattr(torch.serialization, "add_safe_globals"):
     _rebuild_scalar = np.float64(0).__reduce__()[0]
     torch.serialization.add_safe_globals([_rebuild_scalar, np.dtype, type(np.dtype(np.float64))])  # type: ignore[list-item]
 
-# The host's trainer calls torch in a way that draws this warning, which no user can act on.
-warnings.filterwarnings("ignore", message=r"`torch\.cuda\.amp\.autocast", category=FutureWarning)
+# No user can act on these. The host's trainer draws the first two, from a new and an old torch.
+IDLE_WARNINGS = (
+    r"`torch\.cuda\.amp\.autocast"
+    r"|User provided device_type of 'cuda', but CUDA is not available"
+    r"|scatter_reduce\(\) is in beta"
+)
+warnings.filterwarnings("ignore", message=IDLE_WARNINGS)

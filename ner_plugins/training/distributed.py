@@ -11,6 +11,7 @@ from allennlp.data.data_loaders import MultiProcessDataLoader
 from allennlp.models import Model
 from allennlp.nn.parallel import DdpWrappedModel, TorchDdpAccelerator
 from allennlp.nn.util import dist_reduce
+from torch.nn.parallel import DistributedDataParallel
 from torch.utils import data
 
 from ner_plugins.core.errors import InputError
@@ -75,10 +76,10 @@ class EveryWeightAccelerator(TorchDdpAccelerator):
 
     def wrap_model(self, model: Model) -> tuple[Model, DdpWrappedModel]:
         model.register_forward_hook(_reach_every_weight)
-        model, wrapped = super().wrap_model(model)
         # Our buffers are constant, and whole tables of vectors: too much to send at each step.
-        wrapped.model.broadcast_buffers = False
-        return model, wrapped
+        buffers = [name for name, _ in model.named_buffers()]
+        DistributedDataParallel._set_params_and_buffers_to_ignore_for_model(model, buffers)
+        return super().wrap_model(model)
 
 
 def _reach_every_weight(model: Model, _inputs: Any, outputs: dict[str, Any]) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 
+from ner_plugins.host.compatibility import IDLE_WARNINGS
 from tests.support import recipe, train, write_jsonl
 
 SHORT = {"dataset_reader.max_instances": 16, "trainer.num_epochs": 2}
@@ -19,7 +20,10 @@ def test_the_screen_has_a_line_an_epoch_and_the_log_has_the_rest(tmp_path, capsy
         assert f1 == f"{metrics['validation_f1']:.4f}"
     assert re.fullmatch(r"best on validation: f1 \S+, in epoch \d\nwriting .+model.tar.gz\n", out)
     assert "Validating" in (tmp_path / "out.log").read_text()
-    assert not [warning for warning in recwarn if issubclass(warning.category, UserWarning)]
+    warned = [
+        str(each.message) for each in recwarn if each.category in (UserWarning, FutureWarning)
+    ]
+    assert not [message for message in warned if not re.match(IDLE_WARNINGS, message)]
     [events] = (tmp_path / "log/validation").iterdir()
     assert events.read_bytes().count(b"validation/precision") == 2
 
