@@ -53,6 +53,11 @@ class SkipLayer(torch.nn.Module):
         self.bias = torch.nn.Parameter(torch.zeros(2, 1, self._cell_columns + size * bool(reads)))
         squares = torch.linalg.qr(torch.randn(2, self.cell.width, size, size)).Q
         self.from_previous = torch.nn.Parameter(torch.cat(squares.unbind(1), 2).contiguous())
+        with torch.no_grad():
+            # With gates half shut the signal fades at every layer, and a deep stack never learns.
+            self.from_below[:, :, :size] *= 2
+            self.bias.unflatten(2, (-1, size))[:, :, [1, self.cell.output_gate]] = 1
+            self.from_previous *= 0.5
 
     def forward(
         self, below: torch.Tensor, skip: Optional[torch.Tensor], steps: Steps
