@@ -77,7 +77,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10,<3.14",
     packages=find_packages(include=["ner_plugins", "ner_plugins.*"]),
-    package_data={"ner_plugins": ["py.typed"]},
+    package_data={"ner_plugins": ["py.typed", "templates/*.libsonnet", "viewer/templates/*"]},
     install_requires=OWN
     + on_python("< '3.11'", STOCK_STACK)
     + on_python(">= '3.11'", CURRENT_STACK),

@@ -77,9 +77,8 @@ def report(archive, texts, peer_rate, with_commands):
     component.add_pipe("ner_plugins", config={"archive": archive})
     annotator(texts[0])
     print(f"\n{archive}")
-    print(
-        f"  one sentence a call     {10 * seconds(lambda: list(map(annotator, texts[:100]))):.2f} ms"
-    )
+    hundred_calls = seconds(lambda: list(map(annotator, texts[:100])))
+    print(f"  one sentence a call     {10 * hundred_calls:.2f} ms")
     for name, work, copies in (
         ("pipe", lambda: list(annotator.pipe(texts)), 1),
         ("pipe, ten times", lambda: list(annotator.pipe(texts * 10)), 10),

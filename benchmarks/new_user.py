@@ -41,10 +41,11 @@ def ours(corpus, folder):
     tools = Path(sys.executable).parent
     for split in SPLITS[:2]:
         write_documents(documents(corpus, split), folder / f"{split}.jsonl")
-    for tool, *arguments in (
-        ["ner-plugins", "init", "--train", "train.jsonl", "--dev", "dev.jsonl", "-o", "ner.jsonnet", "--force"],
-        ["allennlp", "train", "ner.jsonnet", "-s", "ours", "--force"],
+    for line in (
+        "ner-plugins init --train train.jsonl --dev dev.jsonl -o ner.jsonnet --force",
+        "allennlp train ner.jsonnet -s ours --force",
     ):
+        tool, *arguments = line.split()
         subprocess.run([tools / tool, *arguments], cwd=folder, check=True)
     annotator = ner_plugins.load(folder / "ours/model.tar.gz")
     return lambda document: annotator(document).mentions

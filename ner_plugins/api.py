@@ -21,7 +21,7 @@ BATCH_CHARACTERS = 200_000
 # A document's own upkeep, counted as characters, which bounds a batch of empty texts too.
 _DOCUMENT_CHARACTERS = 20
 
-_REGISTERING_PACKAGES = ("dataset_readers", "models", "modules", "predictors", "training")
+_REGISTERING_PACKAGES = ("data", "dataset_readers", "models", "modules", "predictors", "training")
 
 
 class Annotator:

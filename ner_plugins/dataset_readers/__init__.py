@@ -1,3 +1,1 @@
 """Registered readers."""
-
-from ner_plugins.data import word_pieces  # noqa: F401

@@ -78,7 +78,7 @@ def forward(
     for chunk in range(0, len(lengths), _CHUNK):
         h, c = np.zeros((_CHUNK, size), _f), np.zeros((_CHUNK, size), _f)
         for t in range(lengths[chunk]):
-            active = np.count_nonzero(lengths[chunk : chunk + _CHUNK] > t)
+            active = int(np.count_nonzero(lengths[chunk : chunk + _CHUNK] > t))
             _multiply(h, active, panels, product)
             for b in range(active):
                 row = firsts[chunk + b] + t * stride
@@ -112,7 +112,7 @@ def backward(
         d_h = np.zeros((_CHUNK, -(-size // LANES) * LANES), _f)
         d_c, d_gates[:] = np.zeros((_CHUNK, size), _f), 0
         for t in range(lengths[chunk] - 1, -1, -1):
-            active = np.count_nonzero(lengths[chunk : chunk + _CHUNK] > t)
+            active = int(np.count_nonzero(lengths[chunk : chunk + _CHUNK] > t))
             for b in range(active):
                 row = firsts[chunk + b] + t * stride
                 earlier, has_earlier = (row - stride, _f(1)) if t else (row, _f(0))

@@ -1,0 +1,25 @@
+"""Archives of every release, and those from the other stack, predict as they did when made."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, assert_same_predictions, load
+
+FOLDER = Path(os.environ.get("NER_PLUGINS_ARCHIVES", ROOT / "fixtures/archives"))
+
+
+def test_there_is_one_for_each_model():
+    names = {path.name for path in FOLDER.rglob("*.tar.gz")}
+    assert names >= {"span_grid.tar.gz", "transition.tar.gz", "wc_lstm.tar.gz"}
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.rglob("*.jsonl")), ids=lambda path: path.stem)
+def test_it_predicts_as_it_did(path):
+    expected = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    predictor = load(path.with_suffix(".tar.gz"))
+    outputs = predictor.predict_batch_json([{"text": each["text"]} for each in expected])
+    assert any(each["mentions"] for each in expected)
+    assert_same_predictions(outputs, expected)
