@@ -10,14 +10,4 @@
   skip_lstm: deep('skip_lstm'),
   shortcut_lstm: deep('shortcut_lstm'),
   simple_tagger: bilstm { simple_tagger: true },
-
-  local large = bilstm {
-    vectors: 'spacy:en_core_web_lg',
-    word_dim: 100,
-    filters: 64,
-    encoder+: { num_layers: 2, dropout: 0.25 },
-    learning_rate: 0.006,
-  },
-  best: large { radius: 0, gating: 'fixed', input_dropout: 0.25, dropout: 0.25 },
-  simple_tagger_large: large { simple_tagger: true },
 }

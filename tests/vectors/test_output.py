@@ -10,7 +10,7 @@ WORDS = ["河水", "H2O", "𠮷"]
 TABLE = np.array([[0, -0.5, 1e-9], [123456.5, -9.9999999, 0.000012], [10, 0.1, -3.25]], np.float32)
 
 
-@pytest.mark.parametrize("name", ["v.txt", "v", "v.vec.gz", "v.bin", "v.1.bin.xz"])
+@pytest.mark.parametrize("name", ["v.txt", "v", "v.vec.gz", "v.bin", "v.1.bin.bz2"])
 def test_gensim_and_we_read_what_was_written(tmp_path, name):
     write_word2vec(named_rows(WORDS, TABLE), tmp_path / name)
     theirs = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=".bin" in name)

@@ -1,2 +1,2 @@
 // The most accurate tagger for EWT's universal parts of speech. It needs spaCy's en_core_web_lg.
-(import 'corpus.libsonnet')((import '../tagger_methods.libsonnet').best { epochs: 8 })
+(import 'corpus.libsonnet')(import 'best.libsonnet')

@@ -1,2 +1,2 @@
 // The baseline on the inputs of best.jsonnet.
-(import 'corpus.libsonnet')((import '../tagger_methods.libsonnet').simple_tagger_large { epochs: 8 })
+(import 'corpus.libsonnet')((import 'best.libsonnet') + { simple_tagger: true })
