@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 from typing import Any, Optional
 
@@ -13,9 +14,18 @@ from ner_plugins.core.files import numbered_lines
 from ner_plugins.core.tokens import split_words
 from ner_plugins.dataset_readers.mentions import MentionsReader
 from ner_plugins.formats import read_documents
+from ner_plugins.formats.findings import STALE, Findings
 
 TYPES = ("ADR", "Disease", "Drug", "Finding", "Symptom")
 _FILLED_LINE = re.compile(r"\S[^\n]*")
+
+
+class _KnownFaults(Findings):
+    """CADEC misquotes four mentions. Their offsets hold, and no user could mend them."""
+
+    def warn(self, kind: str, message: str, path: PathLike[str] | None, line: int | None) -> None:
+        if kind != STALE:
+            super().warn(kind, message, path, line)
 
 
 @DatasetReader.register("cadec")
@@ -50,7 +60,8 @@ class CadecReader(MentionsReader):
         return (self._prepared(posts[name]) for _, name in names)
 
     def _posts(self, corpus: str) -> dict[Any, Document]:
-        return {post.id: post for post in read_documents(corpus, "brat", self._encoding)}
+        posts = read_documents(corpus, "brat", self._encoding, findings=_KnownFaults())
+        return {post.id: post for post in posts}
 
     def _prepared(self, post: Document) -> Document:
         tokens = split_words(post.text)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ner_plugins.core.oracle import derive
+from ner_plugins.core.reach import reachable
 from ner_plugins.core.tokens import TokenMention
 from ner_plugins.core.transitions import (
     COMPLETE,
@@ -20,6 +21,8 @@ from ner_plugins.core.transitions import (
     positions_of,
     replay,
 )
+from ner_plugins.formats import read_documents
+from tests.support import real_data
 
 
 def adrs(*positions):
@@ -97,3 +100,9 @@ def test_long_mentions_and_large_clusters():
 def test_replay_refuses_invalid_or_unfinished_sequences(moves):
     with pytest.raises(ValueError, match="not valid|before the end"):
         replay(map(Action, moves), 2)
+
+
+def test_the_oracle_expresses_nearly_all_of_genias_nested_mentions():
+    documents = list(read_documents(real_data("genia/w2ner/test.json"), "w2ner"))
+    reached = sum(reachable(document, "transition_ner") for document in documents)
+    assert reached / sum(len(document.mentions) for document in documents) >= 0.995

@@ -112,10 +112,11 @@ def test_a_mention_is_found_once_wherever_a_window_ends(predictors):
 
 @settings(max_examples=30)
 @given(st.lists(st.text(max_size=40), min_size=1, max_size=4))
-def test_any_text_gives_valid_offsets(predictor, name, texts):
+def test_any_text_gives_valid_offsets_and_the_same_in_any_company(predictor, name, texts):
     texts = [text + A[name] for text in texts]
     for output, text in zip(predict(predictor, *texts), texts, strict=True):
         assert_valid(json.loads(predictor.dump_line(output)), text)
+        assert_same_predictions([output], predict(predictor, text))
 
 
 def test_lines_in_and_out(predictor):

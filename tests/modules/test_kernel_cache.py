@@ -1,0 +1,32 @@
+"""Numba's cache, where the package's own folder cannot hold it."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from tests.support import ROOT
+
+PROGRAM = """
+import numpy as np
+from ner_plugins.modules import grid_kernels
+ones = [np.ones(shape, np.float32) for shape in ((1, 4, 2), (1, 2), (1, 2))]
+scores = grid_kernels.forward(*ones, np.ones(1, int))
+print(scores.item(), len(grid_kernels.forward.stats.cache_hits))
+"""
+
+
+def test_two_processes_start_at_once_from_an_install_that_takes_no_cache(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__", "templates")
+    shutil.copytree(ROOT / "ner_plugins", tmp_path / "ner_plugins", ignore=ignored)
+    # A file in the folder's place stops even root, whom permissions do not.
+    (tmp_path / "ner_plugins/modules/__pycache__").touch()
+    environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+
+    def start():
+        command = [sys.executable, "-c", PROGRAM]
+        return subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE)
+
+    assert [process.communicate()[0].split()[0] for process in (start(), start())] == [b"8.0"] * 2
+    assert start().communicate()[0].split() == [b"8.0", b"1"]
+    assert any(tmp_path.rglob("*.nbi"))
