@@ -57,7 +57,7 @@ class SkipLayer(torch.nn.Module):
             # With gates half shut the signal fades at every layer, and a deep stack never learns.
             self.from_below[:, :, :size] *= 2
             self.bias.unflatten(2, (-1, size))[:, :, [1, self.cell.output_gate]] = 1
-            self.from_previous *= 0.5
+            self.from_previous.mul_(0.5)
 
     def forward(
         self, below: torch.Tensor, skip: Optional[torch.Tensor], steps: Steps
