@@ -25,7 +25,7 @@ def read(tmp_path):
     [
         ("河水 流\n河水\n", {}),
         ("\ufeff河水\u3000流 \r\n\ufeff河水\r\n", {}),
-        (gzip.compress("河水\t流\n河水\n".encode()), {"name": "corpus.txt.gz"}),
+        (gzip.compress("河水\t流\n河水\n".encode(), mtime=0), {"name": "corpus.txt.gz"}),
         ("河水 流\n河水\n".encode("gb18030"), {"encoding": "gb18030"}),
     ],
 )
