@@ -53,8 +53,18 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Reads data/, which `ner-plugins download` fills; see docs/speed.md.
-bench: $(VENV)/installed-dev
+# The benchmarks read data/, which `ner-plugins download` fills; see docs/speed.md.
+ENGLISH := $(RUNS)/cadec/span_grid/model.tar.gz $(RUNS)/cadec/transition_glove/model.tar.gz
+CHINESE := $(RUNS)/resume/wc_lstm/model.tar.gz
+SPACY := runs/new-user/cadec/spacy/model-best runs/new-user/weibo/spacy/model-best
+
+$(RUNS)/%/model.tar.gz: | $(VENV)/installed-dev
+	$(BIN)/allennlp train training_config/$*.jsonnet -s $(@D) --force
+
+runs/new-user/%/spacy/model-best: | $(VENV)/installed-dev
+	$(BIN)/python benchmarks/new_user.py $* spacy
+
+bench: $(ENGLISH) $(CHINESE) $(SPACY)
+	$(BIN)/python benchmarks/interfaces.py --english $(ENGLISH) --chinese $(CHINESE)
 	$(WITH_PEERS) $(BIN)/python benchmarks/wc_lstm.py
-	$(BIN)/python benchmarks/transition.py
-	$(BIN)/python benchmarks/interfaces.py
+	$(BIN)/python benchmarks/transition.py --settings paper

@@ -1,6 +1,6 @@
 """The parser's speed on CADEC, at the paper's sizes and at those of `cadec/transition_glove`.
 
-Run it from a folder that has data/cadec, data/cadec-split and data/glove; see docs/results.md.
+Run it from a folder that has data/cadec, data/cadec-split and data/glove; see docs/speed.md.
 """
 
 import argparse
@@ -35,7 +35,7 @@ def measure(name: str) -> None:
     model, epoch = timing.train(params, epochs=1)
     predictor = Predictor.by_name("mentions")(model, reader)
     print(f"{name}: training {sentences / epoch:.0f} sentences/s")
-    for batch_size in (8, 256):
+    for batch_size in (8, 256, 1024):
         rate = len(texts) / timing.predict(predictor, texts, batch_size)
         print(f"{name}: raw text to mentions, batches of {batch_size}, {rate:.0f} sentences/s")
 

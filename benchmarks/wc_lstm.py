@@ -1,6 +1,6 @@
 """`resume/wc_lstm` against allennlp-models' `crf_tagger` of the same hidden size and batch size.
 
-Run it from a folder that has data/resume and data/jieba; see docs/results.md.
+Run it from a folder that has data/resume and data/jieba; see docs/speed.md.
 """
 
 import tempfile
