@@ -1,7 +1,7 @@
 """Raw text to mentions through each way in, on one core, beside spaCy on the same text.
 
 Give it archives trained on English or Chinese. It reads data/, and the spaCy models that
-new_user.py leaves. The text is the test split, which the kernels were not profiled on. See docs/speed.md.
+new_user.py leaves. The text is the test split. See docs/speed.md.
 """
 
 import argparse
