@@ -47,18 +47,12 @@ class Passage:
 
     def windows(self, limit: int) -> list[Piece]:
         """Each sentence, or overlapping windows on one that has more than `limit` tokens."""
-        gold, margin = self.token_gold(), limit // 8
+        gold = self.token_gold()
         cuts = [bisect_left(self.tokens.starts, offset) for offset in self.sentence_offsets]
         pieces = []
         for first, end in zip(cuts, [*cuts[1:], len(self.tokens)], strict=True):
-            owned_from = 0
-            while end - first > limit:
-                pieces.append(
-                    self._piece(gold, first, first + limit, range(owned_from, limit - margin))
-                )
-                first, owned_from = first + limit - 2 * margin, margin
-            if first < end:
-                pieces.append(self._piece(gold, first, end, range(owned_from, end - first)))
+            for start, stop, owned in overlapping_windows(first, end, limit):
+                pieces.append(self._piece(gold, start, stop, owned))
         return pieces
 
     def token_gold(self) -> list[TokenMention]:
@@ -100,6 +94,16 @@ class Passage:
             if positions[-1] < stop
         )
         return Piece(self.tokens.cut(first, stop), within, owned)
+
+
+def overlapping_windows(first: int, end: int, limit: int) -> Iterator[tuple[int, int, range]]:
+    """Each window's start and stop, and the places within it that no neighbour owns."""
+    margin, owned_from = limit // 8, 0
+    while end - first > limit:
+        yield first, first + limit, range(owned_from, limit - margin)
+        first, owned_from = first + limit - 2 * margin, margin
+    if first < end:
+        yield first, end, range(owned_from, end - first)
 
 
 def _first_position(mention: TokenMention) -> int:

@@ -1,7 +1,7 @@
 """The indexer for the `transformer` embedder, whose tokenizer it takes from the vocabulary."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Optional
 
@@ -10,6 +10,7 @@ import torch
 from allennlp.data import TokenIndexer, Vocabulary
 from tokenizers import Tokenizer
 
+from ner_plugins.core.passages import overlapping_windows
 from ner_plugins.data.indexers import BatchIndexer, Counter, Tensors, Words
 from ner_plugins.modules.bundles import bundled
 from ner_plugins.modules.transformer import TRANSFORMER
@@ -39,16 +40,6 @@ class _Splitter:
         return self._tokenizer.encode(f" {whole}", add_special_tokens=False).ids
 
 
-def _windows(length: int, room: int) -> Iterator[tuple[slice, slice]]:
-    """The pieces that each window reads, and within it those whose vectors it gives."""
-    first = owned_from = 0
-    margin = room // 8
-    while length - first > room:
-        yield slice(first, first + room), slice(owned_from, room - margin)
-        first, owned_from = first + room - 2 * margin, margin
-    yield slice(first, length), slice(owned_from, length - first)
-
-
 @TokenIndexer.register("word_pieces")
 class WordPieceIndexer(BatchIndexer):
     def __init__(self) -> None:
@@ -69,9 +60,10 @@ class WordPieceIndexer(BatchIndexer):
         windows = []
         for words, row, counts in zip(batch, places, sizes, strict=True):
             ids, tokens = [piece for word in words for piece in split[word]], row.repeat(counts)
-            for read, owned in _windows(len(ids), splitter.room):
-                marked = [*splitter.opening, *ids[read], *splitter.closing]
-                windows.append((marked, len(splitter.opening) + owned.start, tokens[read][owned]))
+            for start, stop, owned in overlapping_windows(0, len(ids), splitter.room):
+                marked = [*splitter.opening, *ids[start:stop], *splitter.closing]
+                owned_by = tokens[start + owned.start : start + owned.stop]
+                windows.append((marked, len(splitter.opening) + owned.start, owned_by))
         lengths = np.array([len(marked) for marked, _, _ in windows])
         pieces = np.full((len(windows), lengths.max()), splitter.padding)
         owners = np.full_like(pieces, -1)
