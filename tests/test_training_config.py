@@ -68,8 +68,9 @@ def test_the_recipe_trains_and_never_looks_at_test(workspace, tmp_path, monkeypa
     overrides = {"trainer.num_epochs": 1, "dataset_reader.max_instances": 20}
     if name.endswith("best"):
         overrides[f"{PIECES}.pretrained_file"] = str(workspace / "transformer")
-        overrides[f"{PIECES}.frozen_layers"] = 1
-        overrides["model.encoder.input_size"] = params["model"]["encoder"]["input_size"] - 768 + 32
+        overrides |= {f"{PIECES}.layers": 2, f"{PIECES}.frozen_layers": 1}
+        size = params["model"]["encoder"]["input_size"]
+        overrides["model.encoder.input_size"] = size - 768 + 32
     archive = train(name, tmp_path, **overrides)
     assert json.loads((tmp_path / "metrics.json").read_text())["training_loss"] > 0
     monkeypatch.chdir(tmp_path)

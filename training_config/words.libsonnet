@@ -6,6 +6,7 @@ local common = import 'common.libsonnet';
     transformer: null,  // a name on the Hugging Face hub, or a folder
     transformer_dim: 768,
     transformer_rate: 5e-5,
+    transformer_layers: null,  // keep only the lowest so many
     frozen_layers: 0,
   },
 
@@ -17,12 +18,13 @@ local common = import 'common.libsonnet';
           pieces: {
             type: 'transformer',
             pretrained_file: settings.transformer,
+            layers: settings.transformer_layers,
             frozen_layers: settings.frozen_layers,
           },
         },
       },
     },
-    trainer+: {
+    [if settings.frozen_layers != settings.transformer_layers then 'trainer']+: {
       optimizer+: {
         parameter_groups: [[['\\.transformer\\.'], { lr: settings.transformer_rate }]],
       },

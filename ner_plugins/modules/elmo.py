@@ -14,6 +14,7 @@ from allennlp.modules.elmo import _ElmoBiLm
 
 from ner_plugins.core.files import reading
 from ner_plugins.modules.bundles import bundle, bundled
+from ner_plugins.modules.sentence_cache import SentenceCache
 
 
 @TokenEmbedder.register("cached_elmo")
@@ -42,8 +43,7 @@ class CachedElmo(TokenEmbedder):
         self.bilm._elmo_lstm.stateful = False
         self.mix = ScalarMix(self.bilm.num_layers)
         self._is_frozen = not requires_grad
-        self._cache: dict[bytes, torch.Tensor] = {}
-        self._free_bytes = cache_megabytes << 20
+        self._cache = SentenceCache(cache_megabytes)
         self._has_trained = False
 
     def get_output_dim(self) -> int:
@@ -53,7 +53,10 @@ class CachedElmo(TokenEmbedder):
         # Only training and its validation see a sentence again; prediction keeps nothing.
         self._has_trained |= self.training
         if self._is_frozen and self._has_trained:
-            layers = self._cached_layers(elmo_tokens)
+            lengths = (elmo_tokens[:, :, 0] > 0).sum(1).tolist()
+            layers = self._cache.outputs(
+                elmo_tokens, lengths, lambda rows: self._layers(elmo_tokens[rows])
+            )
         else:
             layers = self._layers(elmo_tokens)
         return self.mix(layers.unbind(2)) * (elmo_tokens[:, :, :1] > 0)
@@ -63,26 +66,6 @@ class CachedElmo(TokenEmbedder):
         activations = self.bilm(elmo_tokens)["activations"]
         self.bilm._elmo_lstm.reset_states()
         return torch.stack(activations, 2)[:, 1:-1]
-
-    def _cached_layers(self, elmo_tokens: torch.Tensor) -> torch.Tensor:
-        ids = elmo_tokens.to("cpu", torch.int16).numpy()
-        lengths = (ids[:, :, 0] > 0).sum(1).tolist()
-        keys = [ids[row, :length].tobytes() for row, length in enumerate(lengths)]
-        missing = {key: row for row, key in enumerate(keys) if key not in self._cache}
-        fresh = {}
-        if missing:
-            computed = self._layers(elmo_tokens[list(missing.values())]).cpu()
-            for (key, row), layers in zip(missing.items(), computed, strict=True):
-                fresh[key] = layers[: lengths[row]].clone()
-                # A full cache keeps what it has: each epoch needs every sentence once, so
-                # evicting would only lose hits.
-                size = len(key) + fresh[key].numel() * layers.element_size()
-                if size <= self._free_bytes:
-                    self._cache[key] = fresh[key]
-                    self._free_bytes -= size
-        sentences = [fresh[key] if key in fresh else self._cache[key] for key in keys]
-        padded = torch.nn.utils.rnn.pad_sequence(sentences, batch_first=True)
-        return padded.to(elmo_tokens.device)
 
 
 def _local(source: str) -> str:

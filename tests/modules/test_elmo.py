@@ -47,7 +47,7 @@ def test_the_cache_stops_at_its_bound(files):
     counts = count_sentences(elmo)
     ids = batch_to_ids([[str(number)] * 50 for number in range(100)])
     torch.testing.assert_close(elmo(ids), elmo(ids))
-    sentence_bytes = 50 * (3 * 16 * 4 + 50 * 2)
+    sentence_bytes = 50 * (3 * 16 * 4 + 50 * 4)
     assert counts == [100, 100 - 2**20 // sentence_bytes]
 
 

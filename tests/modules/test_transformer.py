@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from allennlp.commands.train import train_model
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from transformers import AutoModel, AutoTokenizer
 
@@ -62,6 +63,27 @@ def test_frozen_layers(folder):
     embedder = Transformer(Vocabulary(), folder, frozen_layers=1)
     trained = [name for name, weight in embedder.named_parameters() if weight.requires_grad]
     assert trained and all(".layer.1." in name for name in trained)
+
+
+@pytest.mark.parametrize("frozen", [1, 2])
+def test_training_reads_a_sentence_once_with_the_frozen_layers(folder, frozen):
+    config = {"frozen_layers": frozen, "precision": "float32"}
+    expected, tensors = embed(folder, [["sore", "knees"], ["a", "mild", "headache"]], **config)
+    embedder, calls = Transformer(Vocabulary(), folder, **config).train(), []
+    embedder.transformer.encoder.layer[0].register_forward_hook(lambda *_: calls.append(None))
+    for _ in range(2):
+        assert embedder(**tensors).requires_grad == (frozen == 1)
+    torch.testing.assert_close(embedder.eval()(**tensors), expected)
+    assert len(calls) == 1
+    assert embedder.state_dict().keys() == Transformer(Vocabulary(), folder).state_dict().keys()
+
+
+def test_the_upper_layers_can_be_left_out(folder):
+    embedded, tensors = embed(folder, [["pain"]], layers=1)
+    outputs = AutoModel.from_pretrained(folder)(tensors["pieces"], output_hidden_states=True)
+    torch.testing.assert_close(embedded[0, 0], outputs.hidden_states[1][0, 1:-1].mean(0))
+    with pytest.raises(ConfigurationError, match="layers is 3, of 2"):
+        Transformer(Vocabulary(), folder, layers=3)
 
 
 def test_a_folder_with_no_model(tmp_path):
