@@ -1,7 +1,11 @@
 """The error that is the user's to mend."""
 
+import re
 from collections.abc import Collection
 from os import PathLike
+
+# Messages quote the input, where one word can be of any length.
+_ENDLESS_WORD = re.compile(r"(\S{300})\S+")
 
 
 class InputError(ValueError):
@@ -20,7 +24,8 @@ class InputError(ValueError):
     def __str__(self) -> str:
         place = [] if self.path is None else [str(self.path)]
         place += [] if self.line is None else [f"line {self.line}"]
-        return f"{', '.join(place)}: {self.message}" if place else self.message
+        message = _ENDLESS_WORD.sub(r"\1...", self.message)
+        return f"{', '.join(place)}: {message}" if place else message
 
 
 def require_choice(name: str, value: str, choices: Collection[str]) -> None:

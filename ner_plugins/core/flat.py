@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ner_plugins.core.grid import is_unbroken
 from ner_plugins.core.tokens import TokenMention
 
 OUTSIDE = 0
@@ -46,8 +47,6 @@ def largest_flat_subset(mentions: Iterable[TokenMention]) -> list[TokenMention]:
     """As many unbroken mentions as fit without overlap; of two that end together, the longer."""
     chosen: list[TokenMention] = []
     for mention in sorted(mentions, key=lambda m: (m.positions[-1], m.positions[0], m.label)):
-        first, last = mention.positions[0], mention.positions[-1]
-        is_unbroken = last - first + 1 == len(mention.positions)
-        if is_unbroken and (not chosen or chosen[-1].positions[-1] < first):
+        if is_unbroken(mention) and (not chosen or chosen[-1].positions[-1] < mention.positions[0]):
             chosen.append(mention)
     return chosen

@@ -11,8 +11,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ner_plugins.core.document import Document, Mention, merge_fragments
+from ner_plugins.core.errors import InputError
 from ner_plugins.core.sentences import by_sentence, sentence_starts
 from ner_plugins.core.tokens import Finds, Tokenizer, TokenMention, Tokens, tokens_of
+
+# A model holds a document's tokens and finds at once.
+MAX_DOCUMENT_CHARACTERS = 20_000_000
 
 
 class Piece(NamedTuple):
@@ -112,6 +116,11 @@ def _first_position(mention: TokenMention) -> int:
 
 def passages_of(document: Document, tokenizer: Tokenizer) -> Iterator[Passage]:
     """Every token and every gold mention of the document is in exactly one passage."""
+    if len(document.text) > MAX_DOCUMENT_CHARACTERS:
+        raise InputError(
+            f"the document that begins {document.text[:30]!r} has {len(document.text):,} "
+            f"characters, and a model's limit is {MAX_DOCUMENT_CHARACTERS:,}; split it"
+        )
     tokens, offsets = tokens_of(document, tokenizer), sentence_starts(document)
     ends = [*offsets[1:], len(document.text)]
     gold: list[Mention] = []

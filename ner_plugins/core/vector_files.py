@@ -30,11 +30,11 @@ def is_binary(path: PathLike) -> bool:
 def read_word2vec(path: PathLike, encoding: str = "utf-8") -> WordVectors:
     if not is_binary(path):
         return read_vectors(path, encoding)
-    with reading(path, encoding), open_file(path, "rb") as file:
+    with reading(path), open_file(path, "rb") as file:
         header, body = file.readline(), file.read()
     try:
         return _binary_rows(header, body, encoding)
-    except ValueError:
+    except (ValueError, OverflowError):
         raise InputError(
             f"is not a whole binary word2vec file with {encoding} words; copy it again or, if it "
             "is text, give it a name that does not end in .bin",

@@ -18,7 +18,8 @@ SPACY_PREFIX = "spacy:"
 # Only ASCII white space parts fields: real vector files have entries such as U+3000.
 _SEPARATOR = re.compile("[ \t]+")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_DICTIONARY_ENTRY = re.compile(r"(.+?)(?:[ \t]+([0-9]+))?(?:[ \t]+([a-z]+))?")
+_COUNT = re.compile("[0-9]{1,18}")
+_DICTIONARY_ENTRY = re.compile(r"(.+?)(?:[ \t]+([0-9]{1,18}))?(?:[ \t]+([a-z]+))?")
 _LENGTH_CLASSES = 5
 _COUNT_CLASSES = 8
 
@@ -87,7 +88,7 @@ def _filled_lines(path: PathLike, encoding: str) -> _Lines:
 
 
 def _is_header(fields: list[str]) -> bool:
-    return len(fields) == 2 and all(field.isascii() and field.isdigit() for field in fields)
+    return len(fields) == 2 and all(map(_COUNT.fullmatch, fields))
 
 
 def _trailing_numbers(fields: list[str]) -> int:

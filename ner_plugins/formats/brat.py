@@ -11,8 +11,9 @@ from ner_plugins.formats.quotations import Annotation, annotated_document
 from ner_plugins.formats.source import Source, files_of
 from ner_plugins.formats.target import Target
 
+_PAIR = r"\d{1,18} +\d{1,18}"
 _TEXT_BOUND = re.compile(
-    r"T\S*\s+(?P<label>[^\t]+?)\s+(?P<spans>\d+ +\d+(?: *; *\d+ +\d+)*)"
+    rf"T\S*\s+(?P<label>[^\t]+?)\s+(?P<spans>{_PAIR}(?: *; *{_PAIR})*)"
     r"(?: *\t(?P<quotation>.*)| +(?P<spaced>[^;\s].*)| *)",
     re.ASCII,
 )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import regex
 
+from ner_plugins.core.files import bounded_lines
 from ner_plugins.core.tags import detect_scheme, is_tag
 from ner_plugins.formats.source import BYTE_ORDER_MARK, Source
 
@@ -38,7 +39,7 @@ class DocumentStart(NamedTuple):
 def blocks(source: Source) -> Iterator[Block | DocumentStart]:
     number = 1
     with source.opened() as file:
-        for blank, group in groupby(file, str.isspace):
+        for blank, group in groupby(bounded_lines(file, source.path), str.isspace):
             lines = list(group)
             numbers = range(number, number + len(lines))
             number = numbers.stop
@@ -180,7 +181,9 @@ def _are_row_numbers(columns: list[tuple[str, ...]]) -> bool:
     """Rising by one, from 0 or 1 in each sentence or on through the file."""
     following = 0
     for column in columns:
-        if not "".join(column).isdecimal() or (first := int(column[0])) not in (0, 1, following):
+        if not "".join(column).isdecimal() or len(column[0]) > 18:
+            return False
+        if (first := int(column[0])) not in (0, 1, following):
             return False
         following = first + len(column)
         if list(map(int, column)) != list(range(first, following)):

@@ -15,7 +15,7 @@ from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 from ner_plugins.formats.tokenized import Sentence, grouped_documents, split_document
 
-_PAIR = r"\d+ *, *\d+"
+_PAIR = r"\d{1,18} *, *\d{1,18}"
 _MENTION = re.compile(rf"\s*(?P<positions>{_PAIR}(?: *, *{_PAIR})*)\s+(?P<label>\S+)\s*")
 _NAME = re.compile(r"Document: (?P<id>.+)")
 _NOT_IN_LABEL = re.compile(r"[\s|]")

@@ -7,13 +7,17 @@ from typing import Any, TypeVar
 
 from ner_plugins.core.document import Document, Span
 from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import MAX_CHARACTERS, too_long
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 
 Record = dict[str, Any]
 Parsed = TypeVar("Parsed")
 
+UNREADABLE = "the record is nested too deeply, or has a number of thousands of digits; mend it"
+
 _CHUNK = 1 << 18
+_LONGEST_WORD = 16  # of JSON's own, such as -Infinity or a pair of escapes
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff\x1a]*")
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 _FORMAT_BY_KEY = {
@@ -40,6 +44,8 @@ def read_records(source: Source) -> Iterator[tuple[int, Record]]:
                     record, position = _decode(buffer, position)
                 except json.JSONDecodeError as error:
                     fault = error
+                except (RecursionError, ValueError):
+                    raise source.error(UNREADABLE, line) from None
                 else:
                     yield line, record
                     continue
@@ -51,8 +57,11 @@ def read_records(source: Source) -> Iterator[tuple[int, Record]]:
                 raise source.error(
                     f"expected a JSON object, found {found!r}; remove it, or check the format", line
                 )
+            if (held := len(buffer) - position) > MAX_CHARACTERS:
+                raise too_long("the record that starts here", source.path, line)
             # Doubling keeps the time linear where one record spans many chunks.
-            if more := file.read(max(_CHUNK, len(buffer) - position)):
+            wanted = max(_CHUNK, min(held, MAX_CHARACTERS - held))
+            if (fault is None or _may_be_cut(fault)) and (more := file.read(wanted)):
                 buffer, position, counted = buffer[position:] + more, 0, 0
             elif fault:
                 near = buffer[max(position, fault.pos - 20) : fault.pos + 20]
@@ -65,6 +74,11 @@ def read_records(source: Source) -> Iterator[tuple[int, Record]]:
                 raise source.error("the file ends before its closing ]; export it again", line)
             else:
                 return
+
+
+def _may_be_cut(fault: json.JSONDecodeError) -> bool:
+    """Whether more text could mend it. An open string is reported where it starts."""
+    return fault.msg.startswith("Unterminated") or len(fault.doc) - fault.pos < _LONGEST_WORD
 
 
 def parsed_records(
@@ -128,7 +142,7 @@ def as_integer(value: Any) -> int:
     if type(value) is int:
         return value
     if (isinstance(value, float) and value.is_integer()) or (
-        isinstance(value, str) and value.strip().isdecimal()
+        isinstance(value, str) and value.strip().isdecimal() and len(value) < 100
     ):
         return int(value)
     raise InputError(f"{abridged(value)} is not an offset; give a whole number")

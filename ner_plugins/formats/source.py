@@ -1,6 +1,5 @@
 """An input file, on disk or in a zip, with the place to report its faults."""
 
-import io
 import os
 import re
 from collections.abc import Iterator
@@ -11,7 +10,14 @@ from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import open_file, reading
+from ner_plugins.core.files import (
+    MAX_CHARACTERS,
+    bounded_lines,
+    decoded,
+    open_file,
+    reading,
+    too_long,
+)
 from ner_plugins.core.offsets import CODE_POINTS, Counting
 from ner_plugins.formats.findings import DUPLICATES, Findings
 
@@ -29,7 +35,7 @@ class Source:
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
-        with reading(self.path, self.encoding):
+        with reading(self.path):
             if self.zip_member is None:
                 file = open_file(self.path, "rb")
             else:
@@ -40,18 +46,21 @@ class Source:
 
     @contextmanager
     def opened(self, newline: str | None = None) -> Iterator[IO[str]]:
-        with self.binary() as file:
-            yield io.TextIOWrapper(file, self.encoding, newline=newline)
+        with self.binary() as raw, decoded(raw, self.path, self.encoding, newline) as file:
+            yield file
 
     def text(self) -> str:
         """The whole file, with its line ends as they are."""
         with self.opened(newline="") as file:
-            return file.read().removeprefix(BYTE_ORDER_MARK)
+            text = file.read(MAX_CHARACTERS + 1)
+        if len(text) > MAX_CHARACTERS:
+            raise too_long("the file, which is one document,", self.path)
+        return text.removeprefix(BYTE_ORDER_MARK)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines. Any may begin with a byte-order mark, where files were concatenated."""
         with self.opened() as file:
-            for number, line in enumerate(file, 1):
+            for number, line in enumerate(bounded_lines(file, self.path), 1):
                 yield number, line.removesuffix("\n").removeprefix(BYTE_ORDER_MARK)
 
     def error(self, message: str, line: int | None = None) -> InputError:

@@ -17,7 +17,7 @@ import numpy as np
 import regex
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import OPENERS, PathLike, open_file, reading
+from ner_plugins.core.files import OPENERS, PathLike, decoded, open_file, reading
 from ner_plugins.vectors.segmentation import LINE_BREAK, split_words
 from ner_plugins.vectors.workers import progress, stream_map
 
@@ -129,8 +129,9 @@ def _pieces(path: PathLike, size: int, segmented: bool, encoding: str) -> Iterat
     is_compressed = Path(path).suffix.lower() in OPENERS
     rest, is_first = "", True
     with (
-        reading(path, encoding),
-        open_file(path, encoding=encoding) as file,
+        reading(path),
+        open_file(path, "rb") as raw,
+        decoded(raw, path, encoding) as file,
         progress("reading", None if is_compressed else size, "bytes") as bar,
     ):
         while text := file.read(_PIECE_CHARACTERS):
