@@ -9,17 +9,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ner_plugins.core.batching import BATCH_CHARACTERS, batches_of
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, reading
 
 if TYPE_CHECKING:
     from ner_plugins.predictors.mentions import MentionsPredictor
-
-# Enough sentences to find company of like length for each, yet only a few megabytes.
-BATCH_CHARACTERS = 200_000
-# A document's own upkeep, counted as characters, which bounds a batch of empty texts too.
-_DOCUMENT_CHARACTERS = 20
 
 _REGISTERING_PACKAGES = ("data", "dataset_readers", "models", "modules", "predictors", "training")
 
@@ -46,7 +42,7 @@ class Annotator:
         """One document for each text, in order, reading about `batch_characters` ahead."""
         if isinstance(texts, str):
             raise TypeError("pipe takes several texts; for one, call the annotator itself")
-        batches = batches_of(map(_as_document, texts), batch_characters)
+        batches = batches_of(map(_as_document, texts), lambda each: each.text, batch_characters)
         return (document for batch in batches for document in self._annotated(batch))
 
     def _annotated(self, documents: list[Document]) -> list[Document]:
@@ -98,21 +94,6 @@ def register() -> None:
         package = importlib.import_module(f"ner_plugins.{name}")
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
-
-
-def batches_of(
-    documents: Iterable[Document], characters: int = BATCH_CHARACTERS
-) -> Iterator[list[Document]]:
-    """Runs of documents, each closed by the one that takes it to `characters`."""
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        size += len(document.text) + _DOCUMENT_CHARACTERS
-        if size >= characters:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _as_document(text: str | Document) -> Document:

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ner_plugins.api import batches_of, load, load_bytes
+from ner_plugins.api import load, load_bytes
+from ner_plugins.core.batching import batches_of
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import reading
@@ -40,7 +41,7 @@ def annotate_on_ray(
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         blocks: list[Any] = [
             ray.put(pyarrow.table({"batch": [pickle.dumps(batch)]}))
-            for batch in batches_of(documents)
+            for batch in batches_of(documents, lambda document: document.text)
         ]
         resource = "GPU" if on_gpu else "CPU"
         available = int(ray.cluster_resources().get(resource, 0))

@@ -1,9 +1,31 @@
-"""Grouping sequences so that little work goes to padding."""
+"""Grouping texts so that memory is bounded and little work goes to padding."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
+Item = TypeVar("Item")
+
+# Enough sentences to find company of like length for each, yet only a few megabytes.
+BATCH_CHARACTERS = 200_000
+# A document's own upkeep, counted as characters, which bounds a batch of empty texts too.
+_DOCUMENT_CHARACTERS = 20
 # A group is closed at this many padded tokens, which bounds memory in prediction.
 MAX_GROUP_TOKENS = 8192
+
+
+def batches_of(
+    items: Iterable[Item], text_of: Callable[[Item], str], characters: int = BATCH_CHARACTERS
+) -> Iterator[list[Item]]:
+    """Runs of items, each closed by the one that takes its texts to `characters`."""
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += len(text_of(item)) + _DOCUMENT_CHARACTERS
+        if size >= characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def like_lengths(lengths: list[int], padding_rows: int) -> Iterator[list[int]]:

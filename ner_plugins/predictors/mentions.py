@@ -12,11 +12,14 @@ from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.passages import Passage
 from ner_plugins.data.passage_field import PassageBatch
+from ner_plugins.formats.json_records import UNREADABLE
 from ner_plugins.formats.jsonl import document_from_json, document_to_json
 
 
 @Predictor.register("mentions")
 class MentionsPredictor(Predictor):
+    reads_documents = True  # See host/prediction.py.
+
     def predict_documents(self, documents: Sequence[Document]) -> list[Document]:
         """The documents with the model's mentions in place of their own."""
         passages = [list(self._dataset_reader.passages(document)) for document in documents]
@@ -55,6 +58,8 @@ class MentionsPredictor(Predictor):
             raise InputError(
                 f"the line {line[:60]!r} is not whole JSON ({error}); give one object a line"
             ) from None
+        except (RecursionError, ValueError):
+            raise InputError(UNREADABLE) from None
 
     def dump_line(self, outputs: JsonDict) -> str:
         # Half a surrogate pair cannot be written as UTF-8, so it alone goes back to its escape.

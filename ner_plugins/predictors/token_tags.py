@@ -13,7 +13,7 @@ from allennlp.predictors import Predictor
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.passages import passages_of
+from ner_plugins.core.passages import overlapping_windows, passages_of
 from ner_plugins.core.tokens import Tokens
 from ner_plugins.data.indexers import Words
 from ner_plugins.dataset_readers.token_tags import TokenTagsReader
@@ -23,12 +23,15 @@ from ner_plugins.predictors.mentions import MentionsPredictor
 
 # Sentences of like length go through the model together, up to this many padded tokens.
 _GROUP_TOKENS = 4096
+# A longer sentence is tagged in overlapping windows, which bounds memory.
+WINDOW = 1024
 
 
 @Predictor.register("token_tags")
 class TokenTagsPredictor(Predictor):
     """Input, output and options are described in docs/taggers.md."""
 
+    reads_documents = True
     load_line = MentionsPredictor.load_line
     dump_line = MentionsPredictor.dump_line
 
@@ -57,7 +60,20 @@ class TokenTagsPredictor(Predictor):
     def tag_sentences(
         self, sentences: Sequence[Words], given_pos: Optional[Sequence[Optional[Words]]] = None
     ) -> list[JsonDict]:
-        pos = list(given_pos or [None] * len(sentences))
+        owners, words, pos = [], [], []
+        for index, sentence in enumerate(sentences):
+            given = given_pos[index] if given_pos else None
+            for start, stop, owned in overlapping_windows(0, len(sentence), WINDOW):
+                owners.append((index, slice(owned.start, owned.stop)))
+                words.append(sentence[start:stop])
+                pos.append(None if given is None else given[start:stop])
+        found: list[JsonDict] = [{key: [] for key in self._keys} for _ in sentences]
+        for (index, part), tagged in zip(owners, self._tag_windows(words, pos), strict=True):
+            for key in self._keys:
+                found[index][key] += tagged[key][part]
+        return found
+
+    def _tag_windows(self, sentences: list[Words], pos: list[Optional[Words]]) -> list[JsonDict]:
         if self._model.pos_embedding is None:
             pos = [None] * len(sentences)
         elif lacking := [index for index, tags in enumerate(pos) if tags is None]:

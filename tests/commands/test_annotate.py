@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 import ner_plugins
-from ner_plugins.api import BATCH_CHARACTERS, Annotator
+from ner_plugins.api import Annotator
 from ner_plugins.commands import main
+from ner_plugins.core.batching import BATCH_CHARACTERS
 from ner_plugins.formats import read_documents
 from tests.support import DEMO, assert_same_predictions, write_jsonl
 

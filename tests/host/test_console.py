@@ -40,10 +40,14 @@ def test_train_names_a_bad_line_and_logs_the_traceback(tmp_path, monkeypatch, ca
     assert "Traceback" in (tmp_path / "run/out.log").read_text()
 
 
-def test_predict_names_a_bad_record(demo_archive, tmp_path, monkeypatch, capsys):
-    (texts := tmp_path / "in.jsonl").write_text('{"words": "fine"}\n')
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [(b'{"words": "fine"}', "give one of them"), (b'{"text', "not whole JSON"), (b"\xff", "utf-8")],
+)
+def test_predict_names_a_bad_line(demo_archive, tmp_path, monkeypatch, capsys, line, cause):
+    (texts := tmp_path / "in.jsonl").write_bytes(b"fine\n\nfine\n" + line + b"\nfine\n")
     shown = last_words(monkeypatch, capsys, "predict", demo_archive("transition"), texts)
-    assert shown.startswith("error: ") and shown.endswith("give one of them\n")
+    assert shown.startswith(f"error: {texts}, line 4: ") and cause in shown
     assert shown.count("\n") == 1
 
 

@@ -1,0 +1,52 @@
+"""`allennlp predict` with our predictors: files go in batches, and a mistake names its line."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+from allennlp.commands import predict
+from allennlp.common.file_utils import cached_path
+from allennlp.common.util import JsonDict, lazy_groups_of
+
+from ner_plugins.core.batching import batches_of
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import numbered_lines
+
+Line = tuple[int, str]
+
+
+class LinePredictManager(predict._PredictManager):
+    def run(self) -> None:
+        if self._dataset_reader is not None or not hasattr(self._predictor, "reads_documents"):
+            super().run()
+            return
+        answers = (pair for batch in self._batches() for pair in self._answers(batch))
+        with self._output_file or nullcontext():
+            for index, (record, answer) in enumerate(answers):
+                shown = json.dumps(record) if self._print_to_console else None
+                self._maybe_print_to_console_and_file(index, answer, shown)
+
+    def _batches(self) -> Iterable[list[Line]]:
+        path = None if self._input_file == "-" else Path(cached_path(self._input_file))
+        lines = numbered_lines(path) if path else enumerate(sys.stdin, 1)
+        filled = (line for line in lines if line[1].strip())
+        # The host's default is 1. A pipe keeps that, since its writer may wait for each answer.
+        if self._batch_size == 1 and path and path.is_file():
+            return batches_of(filled, lambda line: line[1])
+        return lazy_groups_of(filled, self._batch_size)
+
+    def _answers(self, batch: list[Line]) -> Iterator[tuple[JsonDict, str]]:
+        try:
+            records = [self._predictor.load_line(text) for _, text in batch]
+            yield from zip(records, self._predict_json(records), strict=True)
+        except InputError as error:
+            if len(batch) == 1:
+                raise error.at(self._input_file, batch[0][0]) from None
+            # Halving finds the line, and those before it still get their answers.
+            yield from self._answers(batch[: len(batch) // 2])
+            yield from self._answers(batch[len(batch) // 2 :])
+
+
+predict._PredictManager = LinePredictManager
