@@ -19,10 +19,12 @@ SMALL = "word_dim: 12, filters: 12, encoder_size: 16, dropout: 0.1, learning_rat
 ENGLISH = "english/train.jsonl", "english/dev.jsonl", "english/new.jsonl"
 CHINESE = "chinese/train.char.bmes", "chinese/dev.char.bmes", "chinese/new.jsonl"
 LEXICON = "lexicon: 'fixtures/demo/chinese/lexicon.txt'"
+TAGS = "reader: { type: 'token_tags', tokenizer: 'characters' }, learning_rate: 0.03"
 MODELS = {
     "span_grid": (f"{SMALL}, cell_dim: 16, batch_size: 8", ENGLISH),
     "transition": (f"{SMALL}, parser_dim: 12, history_dim: 8, hidden_dim: 16", ENGLISH),
     "wc_lstm": (f"{LEXICON}, dim: 8, hidden_size: 16, dropout: 0.1, learning_rate: 0.03", CHINESE),
+    "tagger": (f"{TAGS}, word_dim: 8, hidden_dim: 16, history: 2, tag_dim: 4, epochs: 30", CHINESE),
 }
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import zipfile
+from itertools import product
 from pathlib import Path
 
 import h5py
@@ -62,21 +63,30 @@ def assert_same_predictions(left, right):
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)
 
 
-def write_elmo(folder, dim=8, cell=12):
+def write_elmo(
+    folder, dim=8, cell=12, filters=((1, 4), (3, 6)), letter_dim=4, highways=1, spread=0.3
+):
     """Options and random weights in the layout of ELMo's published files."""
-    filters = [[1, 4], [3, 6]]
     options = {
         "lstm": {"use_skip_connections": True, "n_layers": 2, "cell_clip": 3, "proj_clip": 3}
         | {"projection_dim": dim, "dim": cell},
-        "char_cnn": {"activation": "relu", "filters": filters, "n_highway": 1}
-        | {"embedding": {"dim": 4}, "n_characters": 262, "max_characters_per_token": 50},
+        "char_cnn": {"activation": "relu", "filters": filters, "n_highway": highways}
+        | {"embedding": {"dim": letter_dim}, "n_characters": 262, "max_characters_per_token": 50},
     }
     width = sum(count for _, count in filters)
-    shapes = {"char_embed": (261, 4), "CNN_proj/W_proj": (width, dim), "CNN_proj/b_proj": (dim,)}
+    shapes = {
+        "char_embed": (261, letter_dim),
+        "CNN_proj/W_proj": (width, dim),
+        "CNN_proj/b_proj": (dim,),
+    }
     for index, (size, count) in enumerate(filters):
-        shapes |= {f"CNN/W_cnn_{index}": (1, size, 4, count), f"CNN/b_cnn_{index}": (count,)}
-    for gate in ("transform", "carry"):
-        shapes |= {f"CNN_high_0/W_{gate}": (width, width), f"CNN_high_0/b_{gate}": (width,)}
+        shapes |= {
+            f"CNN/W_cnn_{index}": (1, size, letter_dim, count),
+            f"CNN/b_cnn_{index}": (count,),
+        }
+    for layer, gate in product(range(highways), ("transform", "carry")):
+        group = f"CNN_high_{layer}"
+        shapes |= {f"{group}/W_{gate}": (width, width), f"{group}/b_{gate}": (width,)}
     for direction, layer in np.ndindex(2, 2):
         group = f"RNN_{direction}/RNN/MultiRNNCell/Cell{layer}/LSTMCell"
         shapes |= {f"{group}/W_0": (2 * dim, 4 * cell), f"{group}/B": (4 * cell,)}
@@ -84,7 +94,7 @@ def write_elmo(folder, dim=8, cell=12):
     random = np.random.default_rng(0)
     with h5py.File(folder / "weights.hdf5", "w") as weights:
         for name, shape in shapes.items():
-            weights[name] = random.normal(0, 0.3, shape).astype(np.float32)
+            weights[name] = random.normal(0, spread, shape).astype(np.float32)
     (folder / "options.json").write_text(json.dumps(options))
     return str(folder / "options.json"), str(folder / "weights.hdf5")
 

@@ -13,7 +13,7 @@ FOLDER = Path(os.environ.get("NER_PLUGINS_ARCHIVES", ROOT / "fixtures/archives")
 
 def test_there_is_one_for_each_model():
     names = {path.name for path in FOLDER.rglob("*.tar.gz")}
-    assert names >= {"span_grid.tar.gz", "transition.tar.gz", "wc_lstm.tar.gz"}
+    assert names >= {"span_grid.tar.gz", "transition.tar.gz", "wc_lstm.tar.gz", "tagger.tar.gz"}
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.rglob("*.jsonl")), ids=lambda path: path.stem)
@@ -21,5 +21,9 @@ def test_it_predicts_as_it_did(path):
     expected = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     predictor = load(path.with_suffix(".tar.gz"))
     outputs = predictor.predict_batch_json([{"text": each["text"]} for each in expected])
-    assert any(each["mentions"] for each in expected)
-    assert_same_predictions(outputs, expected)
+    if path.stem == "tagger":
+        assert outputs == [{k: v for k, v in each.items() if k != "id"} for each in expected]
+        assert len({tag for each in expected for tag in each["tags"]}) > 1
+    else:
+        assert any(each["mentions"] for each in expected)
+        assert_same_predictions(outputs, expected)

@@ -2,19 +2,24 @@
 
 import json
 import shutil
+import signal
 
 import pytest
 import torch
+from allennlp.commands.train import train_model
 from allennlp.common.checks import ConfigurationError
 from allennlp.data.data_loaders import SimpleDataLoader
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 from allennlp.training.util import evaluate
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ner_plugins.commands import main
 from ner_plugins.core.errors import InputError
 from tests.support import load, recipe, train
 from tests.tagging import QUICK, TRAIN, as_rows, write_workspace
+from tests.training.processes import die_at, exit_code_of
 
 LEARN = QUICK | {
     "trainer.num_epochs": 6,
@@ -183,3 +188,48 @@ def test_parts_of_speech_that_no_reader_gives_are_refused(tagger):
     ]
     with pytest.raises(ConfigurationError, match="give the reader `pos_column` or `pos_tagger`"):
         Model.from_params(params, vocab=tagger._model.vocab)
+
+
+def test_windows_give_the_tags_of_the_whole_sentence(tagger, monkeypatch):
+    record = {"tokens": SENTENCE.replace(".", " .").split() * 40}
+    whole = tagger.predict_json(record)
+    monkeypatch.setattr("ner_plugins.predictors.token_tags.WINDOW", 64)
+    assert tagger.predict_json(record) == whole
+
+
+@settings(max_examples=30)
+@given(st.lists(st.text(max_size=40), min_size=1, max_size=4))
+def test_any_text_gives_valid_offsets_and_the_same_in_any_company(tagger, texts):
+    records = [{"text": text} for text in texts]
+    for output, record in zip(tagger.predict_batch_json(records), records, strict=True):
+        assert [record["text"][start:end] for start, end in output["offsets"]] == output["tokens"]
+        assert output == tagger.predict_json(record)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_gives_the_same_tags(archives, tagger):
+    on_gpu = Predictor.from_path(archives / "pos.tar.gz", cuda_device=0, import_plugins=False)
+    assert on_gpu.predict_json({"text": SENTENCE}) == tagger.predict_json({"text": SENTENCE})
+
+
+def run_supertagger(workspace, folder, killed=False, recover=False):
+    torch.set_num_threads(1)
+    if killed:
+        die_at(torch, "save", 4)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(workspace)
+        params = recipe("pmb/beam_pos", **LEARN | {"trainer.num_epochs": 3})
+        train_model(params, folder, recover=recover)
+
+
+def test_a_killed_run_recovers_with_the_tagger_that_it_bundled(archives, workspace):
+    (pos_tagger := workspace / "runs/ewt-pos/model.tar.gz").parent.mkdir(parents=True)
+    shutil.copy(archives / "pos.tar.gz", pos_tagger)
+    assert exit_code_of(run_supertagger, workspace, "unbroken") == 0
+    assert exit_code_of(run_supertagger, workspace, "broken", killed=True) == -signal.SIGKILL
+    pos_tagger.unlink()
+    assert exit_code_of(run_supertagger, workspace, "broken", recover=True) == 0
+    recovered, expected = (load(f"{name}/model.tar.gz") for name in ("broken", "unbroken"))
+    weights = recovered._model.state_dict(), expected._model.state_dict()
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+    assert recovered.predict_json({"text": SENTENCE}) == expected.predict_json({"text": SENTENCE})
