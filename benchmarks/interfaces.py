@@ -1,17 +1,12 @@
-"""Raw text to mentions through each way in, on one core, beside spaCy on the same text.
+"""Raw text to mentions through Python and the spaCy component, on one core, beside spaCy's own.
 
 Give it archives trained on English or Chinese. It reads data/, and the spaCy models that
 new_user.py leaves. The text is the test split. See docs/speed.md.
 """
 
 import argparse
-import json
 import os
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
@@ -59,20 +54,7 @@ def network_share(annotator, texts):
     return sum(spent) / whole
 
 
-def command(tool, *arguments):
-    """Seconds and peak megabytes of a whole command. It starts from a small process, since a
-    child's peak includes its parent's memory."""
-    measure = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)"
-    )
-    start, program = time.perf_counter(), Path(sys.executable).with_name(tool)
-    peak = subprocess.check_output([sys.executable, "-c", measure, program, *arguments])
-    return f"{time.perf_counter() - start:.1f} s, {int(peak):,} MB"
-
-
-def report(archive, texts, peer_rate, with_commands):
+def report(archive, texts, peer_rate):
     annotator, component = ner_plugins.load(archive), spacy.blank("xx")
     component.add_pipe("ner_plugins", config={"archive": archive})
     annotator(texts[0])
@@ -88,23 +70,12 @@ def report(archive, texts, peer_rate, with_commands):
         rate = copies * len(texts) / seconds(work, 3 if copies == 1 else 1)
         print(f"  {name:23} {rate:,.0f} sentences/s, {rate / peer_rate:.1f}x")
     print(f"  network's share of pipe {network_share(annotator, texts):.0%}")
-    with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
-        for lines in (texts[:1], texts * 10) if with_commands else ():
-            source.write_text("".join(json.dumps({"text": text}) + "\n" for text in lines))
-            options = ["--batch-size", "1024", "--silent", "--include-package", "ner_plugins"]
-            predict = command(
-                "allennlp", "predict", archive, source, "--output-file", output, *options
-            )
-            annotate = command("ner-plugins", "annotate", archive, source, output)
-            print(f"  {len(lines):6,} lines            predict {predict}; annotate {annotate}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for language in PEERS:
         parser.add_argument(f"--{language}", nargs="+", default=[], metavar="ARCHIVE")
-    parser.add_argument("--no-commands", action="store_true", help="skip the whole commands")
     arguments = parser.parse_args()
     for language, folder in PEERS.items():
         if archives := getattr(arguments, language):
@@ -112,7 +83,7 @@ def main():
             rate = len(texts) / seconds(lambda peer=peer, texts=texts: list(peer.pipe(texts)))
             print(f"\nspaCy's {peer.pipe_names[-1]}: {rate:,.0f} {language} sentences/s")
             for archive in archives:
-                report(archive, texts, rate, not arguments.no_commands)
+                report(archive, texts, rate)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import argparse
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,13 +52,14 @@ def ours(corpus, folder):
     return lambda document: annotator(document).mentions
 
 
-def spacy_peer(corpus, folder):
+def spacy_peer(corpus, folder, steps):
     import spacy
     from spacy.cli.init_config import init_config
     from spacy.cli.train import train
     from spacy.tokens import Doc, DocBin, Span
 
-    pipe, language, steps, tokenizer = CORPORA[corpus]
+    pipe, language, enough_steps, tokenizer = CORPORA[corpus]
+    steps = steps or enough_steps
     vocab, lengths = spacy.blank(language).vocab, []
 
     def as_doc(passage):
@@ -79,7 +81,7 @@ def spacy_peer(corpus, folder):
         longest = int(np.percentile(lengths, 98))
         config["components"][pipe]["suggester"]["sizes"] = list(range(1, longest + 1))
     config["paths"] |= {split: str(folder / f"{split}.spacy") for split in SPLITS[:2]}
-    config["training"] |= {"max_steps": steps, "eval_frequency": steps // 8}
+    config["training"] |= {"max_steps": steps, "eval_frequency": max(steps // 8, 100)}
     for split in SPLITS[:2]:
         config["corpora"][split]["gold_preproc"] = True
     config.to_disk(folder / "spacy.cfg")
@@ -101,11 +103,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", choices=CORPORA)
     parser.add_argument("system", choices=["ours", "spacy"])
+    parser.add_argument("--steps", type=int, help="cut spaCy's training short, to time it only")
     arguments = parser.parse_args()
     folder = Path("runs/new-user", arguments.corpus).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     start = time.perf_counter()
-    find = (ours if arguments.system == "ours" else spacy_peer)(arguments.corpus, folder)
+    system = ours if arguments.system == "ours" else partial(spacy_peer, steps=arguments.steps)
+    find = system(arguments.corpus, folder)
     seconds, scorer = time.perf_counter() - start, Scorer()
     for document in documents(arguments.corpus, "test"):
         scorer.add_document(document, list(find(document)))

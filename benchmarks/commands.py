@@ -1,0 +1,149 @@
+"""Whole commands on one core, start-up included: on one sentence, a test set, ten times that, and
+those ten copies as one document. It reads data/. See docs/speed.md.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+from new_user import documents
+
+from ner_plugins.core.document import Document, Mention
+from ner_plugins.core.passages import passages_of
+from ner_plugins.core.tokens import split_characters, split_words
+from ner_plugins.formats import read_documents, write_documents
+
+SIZES = ("one sentence", "test set", "ten times", "one document")
+# A child's peak includes its parent's memory, so a small process starts each command.
+MEASURE = (
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)"
+)
+PREDICT = "allennlp predict {archive} {texts} --output-file out.jsonl --silent"
+WITH_ANY_MODEL = ("allennlp train config.json -s run --force", "allennlp evaluate {archive} {gold}")
+WITH_MENTIONS = (*WITH_ANY_MODEL, PREDICT, "ner-plugins annotate {archive} {texts} out.jsonl")
+WITH_NO_MODEL = (
+    "ner-plugins convert {gold} out.conll --nest",
+    "ner-plugins check {gold}",
+    "ner-plugins score {gold} {gold}",
+    "ner-plugins show {gold} -o out.html",
+    "ner-plugins init --train {gold} --dev {gold} -o out.jsonnet --force",
+)
+ADDED_START = (
+    "import time, allennlp.commands; start = time.perf_counter(); import ner_plugins;"
+    "print(f'start-up added to allennlp: {time.perf_counter() - start:.2f} s')"
+)
+
+
+def sentences(language):
+    if language == "chinese":
+        whole, tokenizer = read_documents("data/resume/test.char.bmes"), split_characters
+    else:
+        whole, tokenizer = documents("cadec", "test"), split_words
+    found = (p.excerpt(p.gold) for document in whole for p in passages_of(document, tokenizer))
+    return [Document(each.text, each.mentions) for each in found]
+
+
+def joined(parts):
+    mentions, offset = [], 0
+    for part in parts:
+        for mention in part.mentions:
+            spans = tuple((start + offset, end + offset) for start, end in mention.spans)
+            mentions.append(Mention(mention.label, spans))
+        offset += len(part.text) + 1
+    return Document("\n".join(part.text for part in parts), mentions)
+
+
+def write_texts(texts, path):
+    path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    return path
+
+
+def mention_files(language, folder, only_label=None):
+    test = sentences(language)
+    for document in test if only_label else ():
+        document.mentions = [m for m in document.mentions if m.label == only_label]
+    first = next(document for document in test if document.mentions)
+    for size, part in enumerate([[first], test, test * 10, [joined(test * 10)]]):
+        write_documents(part, gold := folder / f"{size}.jsonl")
+        texts = write_texts((each.text for each in part), folder / f"{size}.texts.jsonl")
+        yield {"gold": gold, "texts": texts}
+
+
+def tagger_files(folder):
+    """Columns mark no documents, so only `predict` tells the last two sizes apart."""
+    test = Path("data/pmb/test.conll").read_text("utf-8").strip().split("\n\n")
+    for size, part in enumerate([test[:1], test, test * 10, test * 10]):
+        (gold := folder / f"{size}.conll").write_text("\n\n".join(part) + "\n", "utf-8")
+        rows = ([row for row in block.splitlines() if row[0] != "#"] for block in part)
+        texts = [" ".join(row.split("\t")[0] for row in block) for block in rows]
+        texts = ["\n".join(texts)] if size == 3 else texts
+        yield {"gold": gold, "texts": write_texts(texts, folder / f"{size}.texts.jsonl")}
+
+
+def one_epoch(archive, gold):
+    with tarfile.open(archive) as members:
+        config = json.load(members.extractfile("config.json"))
+    if (reader := config["dataset_reader"])["type"] == "cadec":
+        config["dataset_reader"] = {"token_indexers": reader["token_indexers"], "type": "mentions"}
+    config |= {"train_data_path": str(gold), "validation_data_path": None}
+    config["trainer"] |= {"num_epochs": 1, "patience": None}
+    return config
+
+
+def measure(line, files, folder, archive):
+    tool, *arguments = [word.format(archive=archive, **files) for word in line.split()]
+    if archive:
+        config = one_epoch(archive, files["gold"])
+        (folder / "config.json").write_text(json.dumps(config))
+        if arguments[0] == "evaluate":
+            arguments += ["-o", json.dumps({"dataset_reader": config["dataset_reader"]})]
+    command = [sys.executable, "-c", MEASURE, Path(sys.executable).with_name(tool), *arguments]
+    start = time.perf_counter()
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return time.perf_counter() - start, int(done.stdout)
+
+
+def table(title, lines, sizes, folder, archive=None):
+    print(f"\n| {title} | {' | '.join(SIZES)} | Peak MB |\n|---|{'--:|' * 5}")
+    sizes = list(sizes)
+    for line in lines:
+        seconds, peaks = zip(
+            *(measure(line, files, folder, archive) for files in sizes), strict=True
+        )
+        shown = " | ".join(f"{each:.1f}" for each in seconds)
+        print(f"| `{line.split()[1]}` | {shown} | {max(peaks):,} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for kind in ("english", "chinese", "tagger"):
+        parser.add_argument(f"--{kind}", nargs="+", default=[], type=Path, metavar="ARCHIVE")
+    arguments = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"
+    subprocess.run([sys.executable, "-c", ADDED_START], check=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "data").symlink_to(Path("data").resolve())
+        (folder / ".allennlp_plugins").write_text("ner_plugins\n")
+        table("No model", WITH_NO_MODEL, mention_files("english", folder), folder)
+        for kind, lines, files in (
+            ("english", WITH_MENTIONS, lambda: mention_files("english", folder, "ADR")),
+            ("chinese", WITH_MENTIONS, lambda: mention_files("chinese", folder)),
+            ("tagger", (*WITH_ANY_MODEL, PREDICT), lambda: tagger_files(folder)),
+        ):
+            for archive in getattr(arguments, kind):
+                table(archive, lines, files(), folder, archive.resolve())
+
+
+if __name__ == "__main__":
+    main()
