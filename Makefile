@@ -34,7 +34,7 @@ define show
 	$(BIN)/allennlp evaluate $(RUNS)/demo-$(1)/model.tar.gz fixtures/demo/$(2)/$(3) \
 	    --output-file $(RUNS)/demo-$(1)/test.json > $(RUNS)/demo-$(1)/evaluate.log
 	$(BIN)/allennlp predict $(RUNS)/demo-$(1)/model.tar.gz fixtures/demo/$(2)/new.jsonl \
-	    --batch-size 64 --output-file $(RUNS)/demo-$(1)/new.jsonl --silent > $(RUNS)/demo-$(1)/predict.log
+	    --output-file $(RUNS)/demo-$(1)/new.jsonl --silent > $(RUNS)/demo-$(1)/predict.log
 endef
 
 demo: $(VENV)/installed
