@@ -1,14 +1,15 @@
-// The span grid over Chinese BERT, characters and jieba's dictionary.
+// The span grid over characters, jieba's dictionary and the lower layers of Chinese BERT, frozen.
 local span_grid = import 'span_grid.libsonnet';
 
 function(changes={}) span_grid({
   tokenizer: 'characters',
   filters: 0,
   lexicon: 'data/jieba/dict.txt',
+  strategy: 'soft',
   transformer: 'google-bert/bert-base-chinese',
-  frozen_layers: 6,
-  dropout: 0.3,
-  epochs: 4,
-  batch_size: 8,
-  learning_rate: 0.002,
+  transformer_layers: 10,
+  frozen_layers: 10,
+  epochs: 14,
+  batch_size: 16,
+  learning_rate: 0.003,
 } + changes)

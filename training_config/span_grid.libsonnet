@@ -6,6 +6,7 @@ local defaults = words.defaults {
   cell_dim: 96,
   max_width: 64,
   threshold: 0.4,
+  part_threshold: null,  // for the fragments and gaps of discontinuous mentions; by default the same
 };
 
 function(changes={})
@@ -18,6 +19,7 @@ function(changes={})
       // Windows overlap by an eighth, which the widest mention must fit in.
       [if settings.max_width > 64 then 'window']: 8 * settings.max_width,
       threshold: settings.threshold,
+      [if settings.part_threshold != null then 'part_threshold']: settings.part_threshold,
     },
     trainer+: { moving_average: { type: 'exponential', decay: 0.997 } },
   }

@@ -25,6 +25,10 @@ class PassageBatch:
     passages: Sequence[Passage]
     indexers: dict[str, TokenIndexer]
 
+    def __repr__(self) -> str:
+        """The host logs a run's first batch, and the user's text does not belong in a log."""
+        return f"PassageBatch of {len(self.passages)}"
+
     def index(
         self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary
     ) -> TextFieldTensors:

@@ -9,7 +9,9 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -114,6 +116,8 @@ def _resolve_component(cls: type, name: str) -> Any:
 
 
 train.archive_model = archive_model
+# Compressing weights saves a tenth, and takes half a minute for each gigabyte.
+archival.tarfile = SimpleNamespace(open=partial(tarfile.open, compresslevel=0))
 archival.extracted_archive = extracted_archive
 archival._load_dataset_readers = _load_readers
 util.read_state_dict = _read_state_dict

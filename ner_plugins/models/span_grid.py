@@ -1,7 +1,6 @@
 """One model for flat, nested and discontinuous mentions: a grid of independent span decisions."""
 
-import math
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 import torch
@@ -27,6 +26,8 @@ MAX_CELLS_A_TOKEN = 16
 class SpanGrid(MentionModel):
     """Options are described in docs/configuration.md, and the channels in `core/grid.py`."""
 
+    least_logits: torch.Tensor
+
     def __init__(
         self,
         vocab: Vocabulary,
@@ -36,19 +37,24 @@ class SpanGrid(MentionModel):
         max_width: int = grid.MAX_WIDTH,
         threshold: float = 0.4,
         dropout: float = 0.5,
+        part_threshold: Optional[float] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
-        if not 0 < threshold < 1:
-            raise ConfigurationError(f"a threshold of {threshold} is not between 0 and 1")
+        of_parts = threshold if part_threshold is None else part_threshold
+        for value in (threshold, of_parts):
+            if not 0 < value < 1:
+                raise ConfigurationError(f"a threshold of {value} is not between 0 and 1")
         self.text_field_embedder, self.encoder = text_field_embedder, encoder
         self.dropout = Dropout(dropout)
         self._shapes = grid.Shapes(tallies(vocab, SHAPES))
         self.width = min(self._shapes.widest, max_width)
-        self._least_logit = math.log(threshold / (1 - threshold))
         kinds = grid.CHANNELS if self._shapes.has_discontinuous else [grid.WHOLE]
         self._channels = [(label, kind) for label in self.labels for kind in kinds]
         self._channel_ids = {channel: index for index, channel in enumerate(self._channels)}
+        parts = grid.FRAGMENT, grid.GAP
+        least = [of_parts if kind in parts else threshold for _, kind in self._channels]
+        self.register_buffer("least_logits", torch.tensor(least).logit(), persistent=False)
         self.cells = SpanCells(encoder.get_output_dim(), cell_dim, self.width, len(self._channels))
         self.initialise()
 
@@ -77,7 +83,7 @@ class SpanGrid(MentionModel):
 
     def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
         layout = CellLayout(lengths, self.width)
-        chosen = (encoded > self._least_logit).nonzero()
+        chosen = (encoded > self.least_logits).nonzero()
         scores = encoded[chosen[:, 0], chosen[:, 1]].detach().sigmoid().cpu().numpy()
         cells, channels = chosen.cpu().numpy().T
         firsts, lasts = layout.spans(cells)

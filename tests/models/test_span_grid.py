@@ -5,9 +5,12 @@ import json
 import pytest
 import torch
 from allennlp.commands.evaluate import evaluate_from_archive
+from allennlp.models import load_archive
 
-from ner_plugins.core.grid import MAX_CHAINS
+from ner_plugins.core.grid import ENVELOPE, MAX_CHAINS, cells_of
+from ner_plugins.core.tokens import TokenMention
 from ner_plugins.models.span_grid import MAX_CELLS_A_TOKEN
+from ner_plugins.modules.span_cells import CellLayout
 from tests.support import DEMO, found, load, record, train, write_jsonl
 
 BY_HEART = {"trainer.learning_rate_scheduler": None, "trainer.patience": None, "model.dropout": 0}
@@ -43,6 +46,23 @@ def test_decoding_is_bounded_when_every_cell_is_marked(demo_archive):
     torch.nn.init.constant_(predictor._model.cells.output.bias, 20)
     mentions = found(predictor.predict_json({"text": "pain " * 200}))
     assert 0 < len(mentions) <= 200 * MAX_CELLS_A_TOKEN * MAX_CHAINS
+
+
+@pytest.mark.parametrize(
+    ("part_threshold", "part_score", "envelope_score", "is_found"),
+    [(None, 0.3, 0.9, False), (0.2, 0.3, 0.9, True), (0.2, 0.9, 0.3, False)],
+)
+def test_fragments_and_gaps_have_a_threshold_of_their_own(
+    demo_archive, part_threshold, part_score, envelope_score, is_found
+):
+    overrides = {"model.part_threshold": part_threshold}
+    model = load_archive(demo_archive("span_grid"), overrides=overrides).model
+    mention, layout = TokenMention(model.labels[0], (0, 2)), CellLayout([3], model.width)
+    scores = torch.zeros(layout.reach.sum(), len(model.least_logits))
+    for label, kind, first, last in cells_of(mention):
+        place = layout.first_cell[first] + last - first, model._channel_ids[label, kind]
+        scores[place] = envelope_score if kind == ENVELOPE else part_score
+    assert model.decode(scores.logit(), [3]) == [[(mention, pytest.approx(0.3))] * is_found]
 
 
 @pytest.mark.parametrize("strategy", ["longest", "soft"])

@@ -19,7 +19,8 @@ def test_the_screen_has_a_line_an_epoch_and_the_log_has_the_rest(tmp_path, capsy
         assert int(number) == epoch + 1 and loss == f"{metrics['training_loss']:.4f}"
         assert f1 == f"{metrics['validation_f1']:.4f}"
     assert re.fullmatch(r"best on validation: f1 \S+, in epoch \d\nwriting .+model.tar.gz\n", out)
-    assert "Validating" in (tmp_path / "out.log").read_text()
+    log = (tmp_path / "out.log").read_text()
+    assert "Validating" in log and " pain" not in log
     warned = [
         str(each.message) for each in recwarn if each.category in (UserWarning, FutureWarning)
     ]

@@ -1,4 +1,2 @@
-// The span grid on CADEC's adverse drug reactions, with GloVe and a character CNN.
-local span_grid = import '../span_grid.libsonnet';
-
-span_grid({ vectors: 'data/glove/glove.6B.50d.subset.txt.gz' }) + import 'corpus.libsonnet'
+// The span grid on CADEC's adverse drug reactions. It needs spaCy's en_core_web_lg.
+(import '../span_grid.libsonnet')(import 'settings.libsonnet') + import 'corpus.libsonnet'

@@ -1,0 +1,7 @@
+// With so little training text, large vectors pay, and half the words are left to them alone.
+{
+  vectors: 'spacy:en_core_web_lg',
+  word_dim: 200,
+  word_dropout: 0.5,
+  part_threshold: 0.3,
+}
