@@ -56,15 +56,23 @@ lint: $(VENV)/installed-dev
 # The benchmarks read data/, which `ner-plugins download` fills; see docs/speed.md.
 ENGLISH := $(RUNS)/cadec/span_grid/model.tar.gz $(RUNS)/cadec/transition_glove/model.tar.gz
 CHINESE := $(RUNS)/resume/wc_lstm/model.tar.gz
+TAGGER := $(RUNS)/pmb/window_bilstm/model.tar.gz
+BEST := $(RUNS)/cadec/best/model.tar.gz
 SPACY := runs/new-user/cadec/spacy/model-best runs/new-user/weibo/spacy/model-best
 
 $(RUNS)/%/model.tar.gz: | $(VENV)/installed-dev
 	$(BIN)/allennlp train training_config/$*.jsonnet -s $(@D) --force
 
 runs/new-user/%/spacy/model-best: | $(VENV)/installed-dev
-	$(BIN)/python benchmarks/new_user.py $* spacy
+	$(BIN)/python benchmarks/new_user.py $* spacy --steps 200
 
-bench: $(ENGLISH) $(CHINESE) $(SPACY)
+bench: $(ENGLISH) $(CHINESE) $(TAGGER) $(BEST) $(SPACY)
 	$(BIN)/python benchmarks/interfaces.py --english $(ENGLISH) --chinese $(CHINESE)
+	$(BIN)/python benchmarks/commands.py --english $(ENGLISH) --chinese $(CHINESE) --tagger $(TAGGER)
+	$(BIN)/python benchmarks/embedders.py transformer $(BEST)
+	$(BIN)/python benchmarks/embedders.py elmo
 	$(WITH_PEERS) $(BIN)/python benchmarks/wc_lstm.py
 	$(BIN)/python benchmarks/transition.py --settings paper
+	$(BIN)/python benchmarks/taggers.py speed
+	$(BIN)/python benchmarks/formats.py
+	$(BIN)/python benchmarks/vectors.py

@@ -10,6 +10,7 @@ import sys
 import tarfile
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 from new_user import documents
@@ -42,13 +43,13 @@ ADDED_START = (
 )
 
 
+@cache
 def sentences(language):
     if language == "chinese":
         whole, tokenizer = read_documents("data/resume/test.char.bmes"), split_characters
     else:
         whole, tokenizer = documents("cadec", "test"), split_words
-    found = (p.excerpt(p.gold) for document in whole for p in passages_of(document, tokenizer))
-    return [Document(each.text, each.mentions) for each in found]
+    return [p.excerpt(p.gold) for document in whole for p in passages_of(document, tokenizer)]
 
 
 def joined(parts):
@@ -67,9 +68,10 @@ def write_texts(texts, path):
 
 
 def mention_files(language, folder, only_label=None):
-    test = sentences(language)
-    for document in test if only_label else ():
-        document.mentions = [m for m in document.mentions if m.label == only_label]
+    test = [
+        Document(each.text, [m for m in each.mentions if only_label in (None, m.label)])
+        for each in sentences(language)
+    ]
     first = next(document for document in test if document.mentions)
     for size, part in enumerate([[first], test, test * 10, [joined(test * 10)]]):
         write_documents(part, gold := folder / f"{size}.jsonl")

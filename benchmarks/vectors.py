@@ -1,6 +1,8 @@
 """Time `ner-plugins vectors train` against gensim in `corpus_file` mode, as whole commands.
 
-python benchmarks/vectors.py SEGMENTED_CORPUS [--components TABLE] [--sets FILE...]
+python benchmarks/vectors.py [SEGMENTED_CORPUS] [--components TABLE] [--sets FILE...]
+
+Without a corpus it draws one, of two-character words whose counts follow Zipf's law.
 """
 
 import argparse
@@ -9,6 +11,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import numpy as np
 
 from ner_plugins.vectors.settings import Settings
 
@@ -43,21 +47,31 @@ def commands(options: argparse.Namespace, corpus: Path, output: Path) -> dict[st
     return runs
 
 
+def draw_corpus(path: Path, lines: int = 100_000, words: int = 100_000) -> Path:
+    chance = np.random.default_rng(0)
+    pairs = chance.integers(0x4E00, 0x4E00 + 5000, (words, 2))
+    spellings, weights = [chr(a) + chr(b) for a, b in pairs], 1 / np.arange(1, words + 1)
+    drawn = chance.choice(spellings, (lines, 30), p=weights / weights.sum())
+    path.write_text("".join(" ".join(line) + "\n" for line in drawn), encoding="utf-8")
+    return path
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="segmented UTF-8 text, not compressed")
+    parser.add_argument("corpus", type=Path, nargs="?", help="segmented UTF-8 text, not compressed")
     parser.add_argument("--components", type=Path, help="also time jwe, with this table")
     parser.add_argument("--sets", type=Path, nargs="+", help="also score each run on these files")
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
-    with options.corpus.open(encoding="utf-8") as lines:
-        words = Settings.epochs * sum(len(line.split()) for line in lines)
     with tempfile.TemporaryDirectory() as folder:
+        corpus = options.corpus or draw_corpus(Path(folder) / "corpus.txt")
+        with corpus.open(encoding="utf-8") as lines:
+            words = Settings.epochs * sum(len(line.split()) for line in lines)
         output = Path(folder) / "vectors.txt"
         # Numba compiles once after an install, which should not count.
         tiny = Path(__file__).parents[1] / "fixtures" / "vectors" / "corpus.txt"
         subprocess.run(commands(options, tiny, output)["cbow"] + ["--sample", "0"], check=True)
-        for name, command in commands(options, options.corpus, output).items():
+        for name, command in commands(options, corpus, output).items():
             start = time.perf_counter()
             subprocess.run(command, check=True)
             seconds = time.perf_counter() - start

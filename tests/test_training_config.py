@@ -17,8 +17,7 @@ from tests.support import (
     write_transformer,
 )
 
-EMBEDDERS = "model.text_field_embedder.token_embedders"
-PIECES = f"{EMBEDDERS}.pieces"
+PIECES = "model.text_field_embedder.token_embedders.pieces"
 CONFIGS = ROOT / "training_config"
 # The taggers' recipes are in test_tagger_recipes.py.
 NAMES = sorted(
@@ -67,14 +66,14 @@ def test_the_recipe_trains_and_never_looks_at_test(workspace, tmp_path, monkeypa
     assert "dev" in params["validation_data_path"] and "test_data_path" not in params
     monkeypatch.chdir(workspace)
     overrides = {"trainer.num_epochs": 1, "dataset_reader.max_instances": 20}
-    embedders = params.as_dict(quiet=True)["model"]["text_field_embedder"]["token_embedders"]
-    if str(embedders["tokens"]["pretrained_file"]).startswith("spacy:"):
-        overrides[f"{EMBEDDERS}.tokens.pretrained_file"] = "data/glove/glove.6B.100d.txt"
+    for key, value in params.as_flat_dict().items():
+        if str(value).startswith("spacy:"):
+            overrides[key] = "data/jieba/dict.txt"
     if name.endswith("best"):
         overrides[f"{PIECES}.pretrained_file"] = str(workspace / "transformer")
         overrides |= {f"{PIECES}.layers": 2, f"{PIECES}.frozen_layers": 1}
-        size, width = params["model"]["encoder"]["input_size"], 384 if "genia" in name else 768
-        overrides["model.encoder.input_size"] = size - width + 32
+        size = params["model"]["encoder"]["input_size"]
+        overrides["model.encoder.input_size"] = size - 768 + 32
     archive = train(name, tmp_path, **overrides)
     assert json.loads((tmp_path / "metrics.json").read_text())["training_loss"] > 0
     monkeypatch.chdir(tmp_path)

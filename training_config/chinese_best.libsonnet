@@ -1,4 +1,4 @@
-// The span grid over characters, jieba's dictionary and the lower layers of Chinese BERT, frozen.
+// The span grid over characters, a lexicon and the lower layers of Chinese BERT, frozen.
 local span_grid = import 'span_grid.libsonnet';
 
 function(changes={}) span_grid({

@@ -8,6 +8,7 @@ local common = import 'common.libsonnet';
     transformer_rate: 5e-5,
     transformer_layers: null,  // keep only the lowest so many
     frozen_layers: 0,
+    cache_megabytes: 2048,  // for what the frozen layers make of train and dev
   },
 
   with_transformer(settings):: if settings.transformer == null then {} else {
@@ -20,6 +21,7 @@ local common = import 'common.libsonnet';
             pretrained_file: settings.transformer,
             layers: settings.transformer_layers,
             frozen_layers: settings.frozen_layers,
+            cache_megabytes: settings.cache_megabytes,
           },
         },
       },

@@ -1,12 +1,15 @@
-// cadec/span_grid with RoBERTa beside its word vectors and character CNN.
+// cadec/span_grid with a second BiLSTM layer and the lower layers of MPNet, frozen.
 local span_grid = import '../span_grid.libsonnet';
 
-span_grid({
-  vectors: 'data/glove/glove.6B.50d.subset.txt.gz',
-  transformer: 'FacebookAI/roberta-base',
-  frozen_layers: 4,
-  dropout: 0.3,
-  epochs: 4,
+span_grid((import 'settings.libsonnet') {
+  transformer: 'sentence-transformers/all-mpnet-base-v2',
+  transformer_layers: 10,
+  frozen_layers: 10,
+  encoder_layers: 2,
+  word_dropout: 0.4,
+  dropout: 0.4,
+  epochs: 14,
   batch_size: 16,
   learning_rate: 0.002,
+  part_threshold: 0.2,
 }) + import 'corpus.libsonnet'
