@@ -69,7 +69,7 @@ def report(archive, texts, peer_rate):
     ):
         rate = copies * len(texts) / seconds(work, 3 if copies == 1 else 1)
         print(f"  {name:23} {rate:,.0f} sentences/s, {rate / peer_rate:.1f}x")
-    print(f"  network's share of pipe {network_share(annotator, texts):.0%}")
+    print(f"  network's share of pipe {network_share(annotator, texts * 10):.0%}")
 
 
 def main():

@@ -1,10 +1,11 @@
-"""Repairs of AllenNLP 2.10.1 for today's PyTorch. No other module knows about versions."""
+"""Repairs of AllenNLP 2.10.1 for today's libraries. No other module knows about versions."""
 
 import warnings
-from typing import Union
+from typing import Any, Union
 
 import numpy as np
 import torch
+from allennlp.common import cached_transformers
 from allennlp.training.learning_rate_schedulers import (
     LearningRateScheduler,
     ReduceOnPlateauLearningRateScheduler,
@@ -47,6 +48,16 @@ class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
             eps,
         )
 
+
+_host_get_tokenizer = cached_transformers.get_tokenizer
+
+
+def _get_tokenizer(model_name: str, add_special_tokens: bool = True, **options: Any) -> Any:
+    """transformers once ignored `add_special_tokens` here, and now refuses it."""
+    return _host_get_tokenizer(model_name, **options)
+
+
+cached_transformers.get_tokenizer = _get_tokenizer
 
 # The `cosine` scheduler leaves a numpy float in checkpoints. Weights-only loading stays on, and
 # learns that one type.

@@ -8,7 +8,21 @@ from allennlp.common import Params
 from allennlp.training import GradientDescentTrainer
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
 
-from tests.support import recipe
+from tests.support import load, recipe, train, write_transformer
+
+
+def test_the_hosts_own_transformer_embedder_trains_and_predicts(tmp_path):
+    write_transformer(folder := tmp_path / "bert", "bert")
+    stock = {"type": "pretrained_transformer_mismatched", "model_name": str(folder)}
+    overrides = {
+        "dataset_reader.token_indexers": {"pieces": stock},
+        "dataset_reader.max_instances": 8,
+        "model.text_field_embedder.token_embedders": {"pieces": stock},
+        "model.encoder.input_size": 32,
+        "trainer.num_epochs": 1,
+    }
+    predictor = load(train("demo/span_grid", tmp_path / "run", **overrides))
+    assert predictor.predict_json({"text": "hip pain"})["text"] == "hip pain"
 
 
 def test_reduce_on_plateau_lowers_the_rate():
