@@ -81,7 +81,7 @@ def test_columns_are_chosen_by_number(read):
         ("a.txt", "tag\tword\nX\ta\n", "line 1: .* column 1 does not hold the tokens"),
         ("a.txt", "a,X\nb,Y\n", "line 1: .* part each token from its tag with a tab"),
         ("a.txt", "# nothing here\n\n", "a.txt: holds no sentences"),
-        ("a.txt", b"caf\xe9\tX\n", "a.txt: is not utf-8 text"),
+        ("a.txt", b"caf\xe9\tX\n", "a.txt, line 1: is not utf-8 text"),
         ("a.conllu", CONLLU.replace("AUX", "_"), "line 4: 'ca' has no upos"),
         ("a.conllu", CONLLU.replace("\tMD", ""), "line 4: .* where CoNLL-U has 10"),
         ("a.conllu", CONLLU.replace("\n\n", "\n"), "line 8: word 1 stands where word 5 should"),

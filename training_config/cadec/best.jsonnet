@@ -1,4 +1,4 @@
-// cadec/span_grid with a second BiLSTM layer and the lower layers of MPNet, frozen.
+// The span grid on CADEC, over spaCy's en_core_web_lg and the lower layers of MPNet, frozen.
 local span_grid = import '../span_grid.libsonnet';
 
 span_grid((import 'settings.libsonnet') {
