@@ -26,6 +26,8 @@ from ner_plugins.core.files import PathLike, atomic_output
 # Raise this when an earlier release would misread an archive.
 FORMAT_VERSION = 1
 VERSION_FILE = "ner_plugins.json"
+# A zip's closing record is looked for in a file's last 64 KiB.
+_PAST_ZIP_SEARCH = 7 * tarfile.RECORDSIZE
 
 _host_load_readers = archival._load_dataset_readers
 _host_read_state_dict = util.read_state_dict
@@ -42,6 +44,10 @@ def archive_model(
     included = [*(include_in_archive or []), VERSION_FILE]
     with atomic_output(folder / "model.tar.gz") as scratch:
         archival.archive_model(folder, weights, scratch, included)
+        # torch's weights are a zip. Uncompressed and near the end, they would make the whole
+        # archive pass for one. A tar may end in any number of zeros.
+        with gzip.open(scratch, "ab", compresslevel=0) as tail:
+            tail.write(bytes(_PAST_ZIP_SEARCH))
 
 
 @contextmanager

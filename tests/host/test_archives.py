@@ -3,6 +3,7 @@ import json
 import os
 import tarfile
 import tempfile
+import zipfile
 
 import pytest
 import torch
@@ -50,6 +51,10 @@ def packed(folder, members):
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     return folder / "model.tar.gz"
+
+
+def test_an_archive_is_not_taken_for_the_zip_of_its_weights(demo_archive):
+    assert not zipfile.is_zipfile(demo_archive("transition"))
 
 
 def test_a_member_outside_the_folder(assert_refused, tmp_path):
