@@ -85,6 +85,13 @@ def test_a_line_that_would_not_fit_in_memory_is_refused(format):
     assert Path("out.jsonl").read_text() == "earlier work"
 
 
+@pytest.mark.parametrize("format", ["spacy", "genia"])
+def test_a_file_that_is_read_whole_and_would_not_fit_is_refused(format):
+    Path("endless.gz").write_bytes(gzip.compress(b"a" * 10**6) * 40_000)
+    run = limited(f"convert endless.gz out.jsonl --from {format}", "RLIMIT_AS", 8 << 30)
+    assert run.returncode == 1 and "MB, which is the limit" in run.stderr
+
+
 def test_a_bad_record_is_reported_without_reading_the_rest(capsys):
     rest = gzip.compress(b'{"text": "fine"}\n' * 10**5) * 100
     Path("long.jsonl.gz").write_bytes(gzip.compress(b'{"text": oops}\n') + rest)

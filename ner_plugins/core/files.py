@@ -21,6 +21,8 @@ PathLike = str | os.PathLike[str]
 
 # Of text that is held at once: a line, a JSON record, or a file that is one document.
 MAX_CHARACTERS = 100_000_000
+# Of an offset or a count, which then fits 64 bits.
+MAX_DIGITS = 18
 _BLOCK_BYTES = 1 << 20
 
 OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}  # type: ignore[dict-item]

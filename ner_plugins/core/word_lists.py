@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import PathLike, numbered_lines
+from ner_plugins.core.files import MAX_DIGITS, PathLike, numbered_lines
 
 SPACY_PREFIX = "spacy:"
 
 # Only ASCII white space parts fields: real vector files have entries such as U+3000.
 _SEPARATOR = re.compile("[ \t]+")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_COUNT = re.compile("[0-9]{1,18}")
-_DICTIONARY_ENTRY = re.compile(r"(.+?)(?:[ \t]+([0-9]{1,18}))?(?:[ \t]+([a-z]+))?")
+_COUNT = re.compile(f"[0-9]{{1,{MAX_DIGITS}}}")
+_DICTIONARY_ENTRY = re.compile(rf"(.+?)(?:[ \t]+({_COUNT.pattern}))?(?:[ \t]+([a-z]+))?")
 _LENGTH_CLASSES = 5
 _COUNT_CLASSES = 8
 

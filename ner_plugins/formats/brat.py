@@ -7,11 +7,12 @@ from os.path import commonprefix
 from pathlib import Path, PurePosixPath
 
 from ner_plugins.core.document import Document, Mention, Span
+from ner_plugins.core.files import MAX_DIGITS
 from ner_plugins.formats.quotations import Annotation, annotated_document
 from ner_plugins.formats.source import Source, files_of
 from ner_plugins.formats.target import Target
 
-_PAIR = r"\d{1,18} +\d{1,18}"
+_PAIR = rf"\d{{1,{MAX_DIGITS}}} +\d{{1,{MAX_DIGITS}}}"
 _TEXT_BOUND = re.compile(
     rf"T\S*\s+(?P<label>[^\t]+?)\s+(?P<spans>{_PAIR}(?: *; *{_PAIR})*)"
     r"(?: *\t(?P<quotation>.*)| +(?P<spaced>[^;\s].*)| *)",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from ner_plugins.core.files import bounded_lines
+from ner_plugins.core.files import MAX_DIGITS, bounded_lines
 from ner_plugins.core.tags import detect_scheme, is_tag
 from ner_plugins.formats.source import BYTE_ORDER_MARK, Source
 
@@ -181,7 +181,7 @@ def _are_row_numbers(columns: list[tuple[str, ...]]) -> bool:
     """Rising by one, from 0 or 1 in each sentence or on through the file."""
     following = 0
     for column in columns:
-        if not "".join(column).isdecimal() or len(column[0]) > 18:
+        if not "".join(column).isdecimal() or len(column[0]) > MAX_DIGITS:
             return False
         if (first := int(column[0])) not in (0, 1, following):
             return False

@@ -23,6 +23,7 @@ from ner_plugins.formats.tokenized import fitted_tokens, placed
 
 SPLITS = ("train", "dev", "test")
 TYPES = ("DNA", "RNA", "protein", "cell_line", "cell_type")
+MAX_MEGABYTES = 200
 
 OTHER_CLASSES = "terms of other classes passed over"
 COORDINATIONS = "coordinations passed over"
@@ -68,8 +69,7 @@ def _trees(source: Source) -> Iterator[tuple[Source, Element]]:
         for file in files:
             # The corpus comes with a DTD, a style sheet and a manual.
             if file.path == source.path or ".xml" in map(str.lower, file.path.suffixes):
-                with file.binary() as content:
-                    yield file, _parsed(content.read(), file)
+                yield file, _parsed(file.content(MAX_MEGABYTES), file)
 
 
 def _packed_trees(source: Source) -> Iterator[tuple[Source, Element]]:
@@ -80,7 +80,7 @@ def _packed_trees(source: Source) -> Iterator[tuple[Source, Element]]:
                 if not member.isfile() or file.path.name.startswith("."):
                     continue
                 if file.path.suffix.lower() == ".xml" and (content := archive.extractfile(member)):
-                    yield file, _parsed(content.read(), file)
+                    yield file, _parsed(file.content(MAX_MEGABYTES, content), file)
     except tarfile.TarError:
         raise source.error("cannot be unpacked; fetch it again") from None
 

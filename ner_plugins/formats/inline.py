@@ -11,11 +11,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ner_plugins.core.document import Document, Span
+from ner_plugins.core.files import MAX_DIGITS
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 from ner_plugins.formats.tokenized import Sentence, grouped_documents, split_document
 
-_PAIR = r"\d{1,18} *, *\d{1,18}"
+_PAIR = rf"\d{{1,{MAX_DIGITS}}} *, *\d{{1,{MAX_DIGITS}}}"
 _MENTION = re.compile(rf"\s*(?P<positions>{_PAIR}(?: *, *{_PAIR})*)\s+(?P<label>\S+)\s*")
 _NAME = re.compile(r"Document: (?P<id>.+)")
 _NOT_IN_LABEL = re.compile(r"[\s|]")

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -56,6 +56,14 @@ class Source:
         if len(text) > MAX_CHARACTERS:
             raise too_long("the file, which is one document,", self.path)
         return text.removeprefix(BYTE_ORDER_MARK)
+
+    def content(self, megabytes: int, file: IO[bytes] | None = None) -> bytes:
+        """The whole of this file, or of `file` where a tar holds it."""
+        with nullcontext(file) if file else self.binary() as raw:
+            content = raw.read(megabytes * 10**6 + 1)
+        if len(content) > megabytes * 10**6:
+            raise self.error(f"has over {megabytes} MB, which is the limit; split it")
+        return content
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines. Any may begin with a byte-order mark, where files were concatenated."""

@@ -15,6 +15,7 @@ from ner_plugins.formats.target import Target
 from ner_plugins.formats.tokenized import fitted_tokens, placed
 
 SPANCAT_KEY = "sc"
+MAX_MEGABYTES = 500
 
 
 def read(source: Source, spans_key: str | None = None) -> Iterator[Document]:
@@ -22,8 +23,7 @@ def read(source: Source, spans_key: str | None = None) -> Iterator[Document]:
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
-    with source.binary() as file:
-        content = file.read()
+    content = source.content(MAX_MEGABYTES)
     try:
         docs = DocBin().from_bytes(content)
     except (ValueError, KeyError, TypeError):

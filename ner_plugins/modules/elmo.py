@@ -44,15 +44,12 @@ class CachedElmo(TokenEmbedder):
         self.mix = ScalarMix(self.bilm.num_layers)
         self._is_frozen = not requires_grad
         self._cache = SentenceCache(cache_megabytes)
-        self._has_trained = False
 
     def get_output_dim(self) -> int:
         return self.bilm.get_output_dim()
 
     def forward(self, elmo_tokens: torch.Tensor) -> torch.Tensor:
-        # Only training and its validation see a sentence again; prediction keeps nothing.
-        self._has_trained |= self.training
-        if self._is_frozen and self._has_trained:
+        if self._is_frozen and self._cache.is_wanted(self.training):
             lengths = (elmo_tokens[:, :, 0] > 0).sum(1).tolist()
             layers = self._cache.outputs(
                 elmo_tokens, lengths, lambda rows: self._layers(elmo_tokens[rows])

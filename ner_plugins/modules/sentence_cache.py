@@ -10,6 +10,10 @@ class SentenceCache:
         self._outputs: dict[bytes, torch.Tensor] = {}
         self._free_bytes = megabytes << 20
 
+    def is_wanted(self, training: bool) -> bool:
+        """Only training and its validation see a sentence again; prediction keeps nothing."""
+        return training or bool(self._outputs)
+
     def outputs(
         self, ids: torch.Tensor, lengths: list[int], compute: Callable[[list[int]], torch.Tensor]
     ) -> torch.Tensor:

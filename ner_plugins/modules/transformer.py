@@ -59,7 +59,6 @@ class Transformer(TokenEmbedder):
         is_plain = self.transformer.config.model_type in _PLAIN_STACKS
         self._cached_layers = frozen_layers if is_plain else 0
         self._cache = SentenceCache(cache_megabytes)
-        self._has_trained = False
 
     def get_output_dim(self) -> int:
         return self.transformer.config.hidden_size
@@ -69,9 +68,8 @@ class Transformer(TokenEmbedder):
     ) -> torch.Tensor:
         """`pieces` has a row for each window. `owners` gives each piece's token in the flattened
         batch, or -1, and `sizes` each token's number of pieces."""
-        # Only training and its validation see a sentence again; prediction keeps nothing.
-        self._has_trained |= self.training
-        read = self._read_with_cache if self._cached_layers and self._has_trained else self._read
+        is_cached = self._cached_layers and self._cache.is_wanted(self.training)
+        read = self._read_with_cache if is_cached else self._read
         # Row -1 takes the marks, the padding and the pieces that are only context.
         sums = torch.zeros(sizes.numel() + 1, self.get_output_dim(), device=pieces.device)
         row_lengths = lengths.tolist()
