@@ -5,6 +5,8 @@ local defaults = words.defaults {
   encoder_size: 128,
   cell_dim: 96,
   max_width: 64,
+  span_sums: false,
+  token_dropout: 0,
   threshold: 0.4,
   part_threshold: null,  // for the fragments and gaps of discontinuous mentions; by default the same
 };
@@ -18,6 +20,8 @@ function(changes={})
       max_width: settings.max_width,
       // Windows overlap by an eighth, which the widest mention must fit in.
       [if settings.max_width > 64 then 'window']: 8 * settings.max_width,
+      span_sums: settings.span_sums,
+      token_dropout: settings.token_dropout,
       threshold: settings.threshold,
       [if settings.part_threshold != null then 'part_threshold']: settings.part_threshold,
     },

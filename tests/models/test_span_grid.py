@@ -2,12 +2,14 @@
 
 import json
 
+import numpy as np
 import pytest
 import torch
 from allennlp.commands.evaluate import evaluate_from_archive
 from allennlp.models import load_archive
+from allennlp.predictors import Predictor
 
-from ner_plugins.core.grid import ENVELOPE, MAX_CHAINS, cells_of
+from ner_plugins.core.grid import ENVELOPE, FRAGMENT, MAX_CHAINS, WHOLE, Cell, cells_of, mentions_of
 from ner_plugins.core.tokens import TokenMention
 from ner_plugins.models.span_grid import MAX_CELLS_A_TOKEN
 from ner_plugins.modules.span_cells import CellLayout
@@ -63,6 +65,58 @@ def test_fragments_and_gaps_have_a_threshold_of_their_own(
         place = layout.first_cell[first] + last - first, model._channel_ids[label, kind]
         scores[place] = envelope_score if kind == ENVELOPE else part_score
     assert model.decode(scores.logit(), [3]) == [[(mention, pytest.approx(0.3))] * is_found]
+
+
+def test_a_fragment_is_learnt_only_within_an_envelope_of_its_label(demo_archive):
+    model = load_archive(demo_archive("span_grid")).model
+    label, layout = model.labels[0], CellLayout([2, 6], model.width)
+    logits = torch.zeros(layout.reach.sum(), len(model._channels), requires_grad=True)
+    gold = [frozenset(), frozenset({TokenMention(label, (1, 3)), TokenMention(label, (5,))})]
+    model.loss(logits, [2, 6], gold)[0].backward()
+    spans = list(zip(*layout.spans(np.arange(len(logits))), strict=True))
+    for (name, kind), gradient in zip(model._channels, logits.grad.T, strict=True):
+        expected = [kind != FRAGMENT or (name == label and i >= 3 and j <= 5) for i, j in spans]
+        assert (gradient != 0).tolist() == expected
+
+
+def test_passing_over_stray_parts_loses_no_mention(demo_archive, monkeypatch):
+    model = load_archive(demo_archive("span_grid")).model
+    monkeypatch.setattr(model._shapes, "plausible", sorted)
+    monkeypatch.setattr("ner_plugins.models.span_grid.MAX_CELLS_A_TOKEN", 1000)
+    layout, discontinuous = CellLayout([5], model.width), 0
+    spans = list(zip(*layout.spans(np.arange(layout.reach.sum())), strict=True))
+    torch.manual_seed(0)
+    for _ in range(200):
+        logits = torch.randn(len(spans), len(model._channels)) - 0.5
+        cells = [
+            (Cell(*model._channels[channel], *spans[cell]), logits[cell, channel].sigmoid().item())
+            for cell, channel in (logits > model.least_logits).nonzero().tolist()
+        ]
+        expected = dict(mentions_of(cells))
+        assert dict(model.decode(logits, [5])[0]) == pytest.approx(expected)
+        discontinuous += sum(len(cells_of(mention)) > 1 for mention in expected)
+    assert discontinuous > 20
+
+
+def test_token_dropout_blanks_whole_tokens_and_only_in_training(demo_archive):
+    overrides = {"model.token_dropout": 0.5, "model.dropout": 0}
+    archive, blank = load_archive(demo_archive("span_grid"), overrides=overrides), []
+    model, predictor = archive.model, Predictor.from_archive(archive)
+    model.encoder.register_forward_pre_hook(lambda _, given: blank.append(~given[0].any(2)))
+    for training in (True, False):
+        model.train(training)
+        predictor.predict_json({"text": "pain " * 400})
+    assert 0.4 < blank[0].float().mean() < 0.6 and not blank[-1].any()
+
+
+def test_stray_fragments_do_not_crowd_out_a_mention(demo_archive, monkeypatch):
+    monkeypatch.setattr("ner_plugins.models.span_grid.MAX_CELLS_A_TOKEN", 2)
+    model = load_archive(demo_archive("span_grid")).model
+    one, other = model.labels[:2]
+    logits = torch.full((CellLayout([3], model.width).reach.sum(), len(model._channels)), -9.0)
+    logits[:, model._channel_ids[other, FRAGMENT]] = 9
+    logits[0, model._channel_ids[one, WHOLE]] = logits[2, model._channel_ids[one, ENVELOPE]] = 0
+    assert model.decode(logits, [3]) == [[(TokenMention(one, (0,)), 0.5)]]
 
 
 @pytest.mark.parametrize("strategy", ["longest", "soft"])

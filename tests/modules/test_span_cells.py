@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from ner_plugins.modules.span_cells import CellLayout, SpanCells
+from ner_plugins.modules.span_cells import _SUM_SCALE, CellLayout, SpanCells
 
 LENGTHS = [7, 3, 1]
 
@@ -16,11 +16,28 @@ def test_the_layout_lists_each_span_within_a_sentence_once(width):
     assert list(listed) == [(i, j) for i, j in spans if j - i < width]
 
 
-@pytest.mark.parametrize("dim", [3, 40])
-def test_the_kernels_equal_the_equation_under_autograd(dim):
+def random_cells(dim, sums):
     torch.manual_seed(0)
-    cells, layout = SpanCells(5, dim, 4, 6), CellLayout(LENGTHS, 4)
-    torch.nn.init.normal_(cells.widths)
+    cells = SpanCells(5, dim, 4, 6, sums)
+    for weight in [cells.widths] + [cells.sums] * sums:
+        torch.nn.init.normal_(weight)
+    return cells
+
+
+def test_running_sums_equal_summing_each_span():
+    cells, layout, tokens = random_cells(8, True), CellLayout(LENGTHS, 4), torch.randn(11, 5)
+    a, b, u, v = cells.maps(tokens).view(11, 4, 8).unbind(1)
+    widths, terms = cells._width_vectors(), _SUM_SCALE * tokens @ cells.sums
+    hidden = [
+        a[i] + b[j] + u[i] * v[j] + widths[j - i] + terms[i : j + 1].sum(0)
+        for i, j in zip(*layout.spans(np.arange(layout.reach.sum())), strict=True)
+    ]
+    torch.testing.assert_close(cells(tokens, layout), cells.output(torch.stack(hidden).relu()))
+
+
+@pytest.mark.parametrize(("dim", "sums"), [(3, False), (40, False), (8, True)])
+def test_the_kernels_equal_the_equation_under_autograd(dim, sums):
+    cells, layout = random_cells(dim, sums), CellLayout(LENGTHS, 4)
     tokens, outer = torch.randn(11, 5, requires_grad=True), torch.randn(layout.reach.sum(), 6)
     results = [
         [scores, *torch.autograd.grad(scores, [tokens, *cells.parameters()], outer)]

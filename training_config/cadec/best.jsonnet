@@ -8,8 +8,7 @@ span_grid((import 'settings.libsonnet') {
   encoder_layers: 2,
   word_dropout: 0.4,
   dropout: 0.4,
-  epochs: 14,
-  batch_size: 16,
-  learning_rate: 0.002,
-  part_threshold: 0.2,
+  token_dropout: 0.2,
+  epochs: 16,
+  learning_rate: 0.003,
 }) + import 'corpus.libsonnet'

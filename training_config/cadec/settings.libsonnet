@@ -3,5 +3,8 @@
   vectors: 'spacy:en_core_web_lg',
   word_dim: 200,
   word_dropout: 0.5,
+  span_sums: true,
+  token_dropout: 0.1,
+  epochs: 22,
   part_threshold: 0.3,
 }
