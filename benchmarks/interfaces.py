@@ -26,7 +26,7 @@ def sentences(language):
     return [line for line in lines if line.strip()]
 
 
-def seconds(work, repeats=3):
+def seconds(work, repeats=5):
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -57,7 +57,9 @@ def network_share(annotator, texts):
 def report(archive, texts, peer_rate):
     annotator, component = ner_plugins.load(archive), spacy.blank("xx")
     component.add_pipe("ner_plugins", config={"archive": archive})
+    # The component loads its model at its first text.
     annotator(texts[0])
+    component(texts[0])
     print(f"\n{archive}")
     hundred_calls = seconds(lambda: list(map(annotator, texts[:100])))
     print(f"  one sentence a call     {10 * hundred_calls:.2f} ms")
@@ -67,7 +69,7 @@ def report(archive, texts, peer_rate):
         ("one long document", lambda: annotator("\n".join(texts * 10)), 10),
         ("spaCy component", lambda: list(component.pipe(texts)), 1),
     ):
-        rate = copies * len(texts) / seconds(work, 3 if copies == 1 else 1)
+        rate = copies * len(texts) / seconds(work, 5 if copies == 1 else 1)
         print(f"  {name:23} {rate:,.0f} sentences/s, {rate / peer_rate:.1f}x")
     print(f"  network's share of pipe {network_share(annotator, texts * 10):.0%}")
 
