@@ -57,8 +57,8 @@ class SpanGrid(MentionModel):
         self._channels = [(label, kind) for label in self.labels for kind in kinds]
         self._channel_ids = {channel: index for index, channel in enumerate(self._channels)}
         self._label_ids, self._kinds = np.divmod(np.arange(len(self._channels)), len(kinds))
-        parts = grid.FRAGMENT, grid.GAP
-        least = [of_parts if kind in parts else threshold for _, kind in self._channels]
+        self._is_part = np.isin(self._kinds, (grid.FRAGMENT, grid.GAP))
+        least = [of_parts if is_part else threshold for is_part in self._is_part]
         self.register_buffer("least_logits", torch.tensor(least).logit(), persistent=False)
         self.cells = SpanCells(
             encoder.get_output_dim(), cell_dim, self.width, len(self._channels), span_sums
@@ -104,8 +104,8 @@ class SpanGrid(MentionModel):
         firsts, lasts = layout.spans(cells)
         # Each label's cells are set apart, since an envelope holds only parts of its own.
         kinds, apart = self._kinds[channels], self._label_ids[channels] * sum(lengths)
-        is_part = (kinds == grid.FRAGMENT) | (kinds == grid.GAP)
-        useful = np.flatnonzero(~is_part | _enveloped(kinds, firsts + apart, lasts + apart))
+        is_enveloped = _enveloped(kinds, firsts + apart, lasts + apart)
+        useful = np.flatnonzero(is_enveloped | ~self._is_part[channels])
         order = useful[_best_of_each_token(firsts[useful], scores[useful])]
         rows = np.searchsorted(layout.sentence_starts, firsts, side="right") - 1
         starts = layout.sentence_starts[rows]
