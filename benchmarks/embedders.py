@@ -18,7 +18,7 @@ from allennlp.predictors import Predictor
 from transformers import AutoTokenizer
 
 from ner_plugins.core.document import Document
-from ner_plugins.core.scoring import Scorer
+from ner_plugins.evaluation.scoring import Scorer
 
 sys.path.append(str(timing.RECIPES.parent))
 from tests.support import write_elmo  # noqa: E402

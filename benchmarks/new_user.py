@@ -16,8 +16,8 @@ import numpy as np
 import ner_plugins
 from ner_plugins import Document, Mention
 from ner_plugins.core.passages import passages_of
-from ner_plugins.core.scoring import Scorer
 from ner_plugins.core.tokens import split_characters, split_words
+from ner_plugins.evaluation.scoring import Scorer
 from ner_plugins.formats import read_documents, write_documents
 
 SPLITS = ("train", "dev", "test")

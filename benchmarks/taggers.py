@@ -20,7 +20,7 @@ from allennlp.data import DataLoader, DatasetReader
 from allennlp.modules import Seq2SeqEncoder
 from allennlp.training.util import evaluate
 
-from ner_plugins.dataset_readers.token_tags import TokenTagsReader
+from ner_plugins.tagging.reader import TokenTagsReader
 
 # What RECIPE:VARIANT changes in the recipe's `dynamic_window`.
 VARIANTS = {

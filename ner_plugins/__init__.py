@@ -2,10 +2,20 @@
 
 import sys
 
-from ner_plugins.api import Annotator, load, register
 from ner_plugins.core.document import Document, Mention
+from ner_plugins.workflows.loading import Annotator, load, register
 
 __all__ = ["Annotator", "Document", "Mention", "load", "register"]
+
+
+def _picture(document: Document) -> str:
+    from ner_plugins.viewer import picture
+
+    return picture(document)
+
+
+# A notebook asks the document itself, which lies below the viewer and cannot import it.
+Document._repr_html_ = _picture  # type: ignore[attr-defined]
 
 # AllenNLP finds a plugin by importing it; the commands that need no model must stay light.
 if "allennlp" in sys.modules:

@@ -9,10 +9,10 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import filter_spans, minibatch
 
-from ner_plugins.api import Annotator, load_bytes
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.files import PathLike, reading
 from ner_plugins.formats.spacy import SPANCAT_KEY
+from ner_plugins.workflows.loading import Annotator, load_bytes
 
 NAME = "ner_plugins"
 _SAVED_ARCHIVE = "model.tar.gz"

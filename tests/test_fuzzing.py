@@ -6,16 +6,16 @@ from functools import partial
 
 import pytest
 
-from ner_plugins.core.character_tables import read_character_table
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.vector_files import read_word2vec
-from ner_plugins.core.word_lists import read_lexicon
-from ner_plugins.data.tagged_files import read_columns, read_conllu
 from ner_plugins.formats import read_documents, write_documents
 from ner_plugins.formats.source import Source
+from ner_plugins.resources.character_tables import read_character_table
+from ner_plugins.resources.vector_files import read_word2vec
+from ner_plugins.resources.word_lists import read_lexicon
+from ner_plugins.tagging.tagged_files import read_columns, read_conllu
 from ner_plugins.vectors.evaluation_sets import read_evaluation_set
 from tests.support import ROOT
-from tests.tagging import DEV, as_rows
+from tests.tagger_support import DEV, as_rows
 
 ROUNDS = 150
 _PART = re.compile(r"\w+|.", re.DOTALL)

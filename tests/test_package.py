@@ -14,11 +14,16 @@ from tests.support import ROOT, found
 PACKAGE = ROOT / "ner_plugins"
 LAYERS = [
     {"core"},
-    {"formats", "viewer"},
-    {"modules"},
+    {"decoding"},
+    {"formats", "evaluation", "viewer", "resources"},
+    {"features"},
+    {"runtime"},
+    {"modules", "kernels"},
     {"vectors"},
-    {"host", "data", "dataset_readers", "metrics", "models", "predictors", "training"},
-    {"commands", "api", "spacy_component", "__init__"},
+    {"host", "dataset_readers", "models", "predictors", "training"},
+    {"tagging"},
+    {"workflows"},
+    {"commands", "spacy_component", "server", "__init__"},
 ]
 
 
@@ -38,11 +43,10 @@ def test_imports_point_down_and_the_lowest_layers_have_no_torch():
     for path in PACKAGE.rglob("*.py"):
         layer = layer_of(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
         for top, *rest in imports_of(path):
-            # A notebook asks the document itself for its picture.
-            is_picture = (path, rest) == (PACKAGE / "core/document.py", ["viewer", "picture"])
-            if top == "ner_plugins" and not is_picture:
+            if top == "ner_plugins":
                 assert layer_of(rest[0]) <= layer, f"{path} imports {rest}"
-            assert layer > 1 or top not in ("torch", "allennlp"), f"{path} imports {top}"
+            if top in ("torch", "allennlp", "numba"):
+                assert layer >= layer_of("modules"), f"{path} imports {top}"
 
 
 def test_importing_the_package_loads_no_torch():

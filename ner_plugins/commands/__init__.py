@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from ner_plugins.core.errors import InputError
+from ner_plugins.resources.sources import with_download_advice
 
 COMMANDS = {
     "convert": "rewrite annotations in another format",
@@ -38,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return command.run(options) or 0
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {with_download_advice(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ner_plugins.api import load
-from ner_plugins.commands.annotate_on_ray import annotate_on_ray
 from ner_plugins.commands.convert import refuse_to_replace
 from ner_plugins.commands.format_options import (
     Input,
@@ -22,6 +20,8 @@ from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.formats import FORMATS, format_of, write_documents
 from ner_plugins.formats.findings import LEFT_OUT
+from ner_plugins.workflows.annotate_on_ray import annotate_on_ray
+from ner_plugins.workflows.loading import load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,9 +13,10 @@ from ner_plugins.commands.format_options import (
     refuse_unused_options,
 )
 from ner_plugins.commands.tables import Cell, counted, print_json, print_table
-from ner_plugins.core.census import Census, length_summary
 from ner_plugins.core.errors import InputError
+from ner_plugins.evaluation.census import Census, length_summary
 from ner_plugins.formats.findings import DUPLICATES, REPAIRED_TAGS, STALE, Findings
+from ner_plugins.resources.sources import with_download_advice
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             census, findings = _count(source)
         except InputError as error:
-            logger.error("error: %s", error)
+            logger.error("error: %s", with_download_advice(error))
             errors.append(str(error))
         else:
             censuses[str(source.path)] = census

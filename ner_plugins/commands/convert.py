@@ -13,11 +13,11 @@ from ner_plugins.commands.format_options import (
 from ner_plugins.commands.tables import counted
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.nesting import nest, unnest
-from ner_plugins.core.tags import SCHEMES
 from ner_plugins.core.tokens import TOKENIZERS
+from ner_plugins.decoding.tags import SCHEMES
 from ner_plugins.formats import FORMATS, format_of, write_documents
 from ner_plugins.formats.findings import LEFT_OUT, Findings
+from ner_plugins.formats.nesting import nest, unnest
 
 _ONE_WAY = "mentions that would not come back"
 

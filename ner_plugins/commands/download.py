@@ -5,13 +5,13 @@ import logging
 import tempfile
 from pathlib import Path
 
-from ner_plugins.core.checksums import CHECKSUMS
 from ner_plugins.core.errors import InputError, require_choice
-from ner_plugins.core.fetching import fault_of, lay_out
-from ner_plugins.core.sources import SOURCES, DataSource, File
 from ner_plugins.formats import read_documents, write_documents
 from ner_plugins.formats.findings import Findings
 from ner_plugins.formats.genia_w2ner import as_w2ner_sentences
+from ner_plugins.resources.checksums import CHECKSUMS
+from ner_plugins.resources.fetching import fault_of, lay_out
+from ner_plugins.resources.sources import SOURCES, DataSource, File
 
 logger = logging.getLogger(__name__)
 

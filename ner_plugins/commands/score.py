@@ -17,12 +17,12 @@ from ner_plugins.commands.format_options import (
     refuse_unused_options,
 )
 from ner_plugins.commands.tables import Cell, print_json, print_table, shown
-from ner_plugins.core.bootstrap import CONFIDENCE, f1_interval
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.mistakes import KINDS, find_mistakes
-from ner_plugins.core.pairing import Pair, pair_documents
-from ner_plugins.core.scoring import Counts, Scorer
+from ner_plugins.evaluation.bootstrap import CONFIDENCE, f1_interval
+from ner_plugins.evaluation.mistakes import KINDS, find_mistakes
+from ner_plugins.evaluation.pairing import Pair, pair_documents
+from ner_plugins.evaluation.scoring import Counts, Scorer
 from ner_plugins.formats import FORMATS, format_of
 
 logger = logging.getLogger(__name__)

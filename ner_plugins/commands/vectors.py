@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.vector_files import read_word2vec
+from ner_plugins.resources.vector_files import read_word2vec
 from ner_plugins.vectors import settings as choices
 from ner_plugins.vectors.evaluation import Evaluator
 from ner_plugins.vectors.evaluation_sets import KINDS, read_evaluation_set

@@ -1,1 +1,1 @@
-"""Documents, tokens, scores and the transition system. Nothing here imports torch."""
+"""Documents, errors, files, tokens, sentences and passages."""

@@ -50,12 +50,6 @@ class Document:
         distinct = {_normalised(mention, self.text) for mention in self.mentions}
         self.mentions = sorted(distinct, key=lambda mention: (mention.spans, mention.label))
 
-    def _repr_html_(self) -> str:
-        """The picture that a notebook shows."""
-        from ner_plugins.viewer import picture
-
-        return picture(self)
-
 
 def merge_fragments(spans: Iterable[Span], text: str) -> tuple[Span, ...]:
     """Sort fragments, and join those that overlap or that only white space parts."""

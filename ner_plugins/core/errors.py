@@ -28,6 +28,10 @@ class InputError(ValueError):
         return f"{', '.join(place)}: {message}" if place else message
 
 
+class MissingFile(InputError):
+    """A path that does not exist. The commands add how to download it, where they know."""
+
+
 def require_choice(name: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         raise InputError(f"{value!r} is not a {name}; choose from {', '.join(choices)}")

@@ -14,8 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from ner_plugins.core.errors import InputError
-from ner_plugins.core.sources import source_of
+from ner_plugins.core.errors import InputError, MissingFile
 
 PathLike = str | os.PathLike[str]
 
@@ -44,10 +43,9 @@ def reading(path: PathLike) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        if isinstance(error, FileNotFoundError) and (name := source_of(path)):
-            raise InputError(f"is missing; run `ner-plugins download {name}`", path) from None
+        kind = MissingFile if isinstance(error, FileNotFoundError) else InputError
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot be read ({cause}); check the path and the file", path) from None
+        raise kind(f"cannot be read ({cause}); check the path and the file", path) from None
 
 
 @contextmanager

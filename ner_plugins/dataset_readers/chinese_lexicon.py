@@ -5,9 +5,9 @@ from typing import Any, Optional
 from allennlp.data import DatasetReader, TokenIndexer
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.data.indexers import LexiconIndexer, WordIndexer
+from ner_plugins.dataset_readers.indexers import LexiconIndexer, WordIndexer
 from ner_plugins.dataset_readers.mentions import MentionsReader
-from ner_plugins.modules.lexicon_embedder import LEXICON
+from ner_plugins.modules.embedders.lexicon import LEXICON
 
 
 @DatasetReader.register("chinese_lexicon")

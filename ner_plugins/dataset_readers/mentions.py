@@ -9,8 +9,8 @@ from ner_plugins.core.document import Document
 from ner_plugins.core.errors import require_choice
 from ner_plugins.core.passages import Passage, passages_of
 from ner_plugins.core.tokens import TOKENIZERS
-from ner_plugins.data.indexers import WordIndexer
-from ner_plugins.data.passage_field import PassageField
+from ner_plugins.dataset_readers.indexers import WordIndexer
+from ner_plugins.dataset_readers.passage_field import PassageField
 from ner_plugins.formats import format_of, read_documents
 
 

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.tags import SCHEMES, Run, decode_tags, encode_tags, is_tag
+from ner_plugins.decoding.tags import SCHEMES, Run, decode_tags, encode_tags, is_tag
 from ner_plugins.formats.conll_layout import (
     DIGITS,
     Block,

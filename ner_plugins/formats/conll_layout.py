@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 
 from ner_plugins.core.files import MAX_DIGITS, bounded_lines
-from ner_plugins.core.tags import detect_scheme, is_tag
+from ner_plugins.decoding.tags import detect_scheme, is_tag
 from ner_plugins.formats.source import BYTE_ORDER_MARK, Source
 
 DIGITS = "0123456789"

@@ -9,9 +9,9 @@ from typing import Any
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.offsets import UTF_16, has_wide_characters, translate
 from ner_plugins.formats import json_records as records
 from ner_plugins.formats.json_records import Record, optional, required
+from ner_plugins.formats.offsets import UTF_16, has_wide_characters, translate
 from ner_plugins.formats.quotations import Annotation, annotated_document
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ner_plugins.core.document import Document, Mention, Span
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.offsets import CODE_POINTS, Counting, other_countings, translate
 from ner_plugins.formats.findings import STALE
+from ner_plugins.formats.offsets import CODE_POINTS, Counting, other_countings, translate
 from ner_plugins.formats.source import Source
 
 # With this many disagreements, and most of a document's, the text is not the annotated one.

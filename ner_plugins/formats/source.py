@@ -18,8 +18,8 @@ from ner_plugins.core.files import (
     reading,
     too_long,
 )
-from ner_plugins.core.offsets import CODE_POINTS, Counting
 from ner_plugins.formats.findings import DUPLICATES, Findings
+from ner_plugins.formats.offsets import CODE_POINTS, Counting
 
 BYTE_ORDER_MARK = "\ufeff"
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.files import open_file
-from ner_plugins.core.flat import largest_flat_subset
 from ner_plugins.core.sentences import sentence_starts
 from ner_plugins.core.tokens import TokenMention, Tokens
+from ner_plugins.decoding.flat import largest_flat_subset
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 from ner_plugins.formats.tokenized import fitted_tokens, placed

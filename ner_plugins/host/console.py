@@ -21,6 +21,7 @@ from torch.multiprocessing import ProcessRaisedException
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike
+from ner_plugins.resources.sources import with_download_advice
 
 # The `type` of a config that trains with a quiet console.
 QUIET_TRAINING = "ner_plugins"
@@ -60,7 +61,7 @@ def host_bars(**options: Any) -> Iterator[None]:
 
 def _brief_message(error: BaseException) -> str | None:
     if isinstance(error, _MISTAKES):
-        return f"error: {error}"
+        return f"error: {with_download_advice(error)}"
     if isinstance(error, ProcessRaisedException) and (found := _WORKER_MISTAKE.search(str(error))):
         return f"error: {found[1]}"
     return "interrupted" if isinstance(error, KeyboardInterrupt | SigTermReceived) else None

@@ -10,9 +10,9 @@ from allennlp.commands import predict
 from allennlp.common.file_utils import cached_path
 from allennlp.common.util import JsonDict, lazy_groups_of
 
-from ner_plugins.core.batching import batches_of
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import numbered_lines
+from ner_plugins.features.batching import batches_of
 
 Line = tuple[int, str]
 

@@ -12,13 +12,13 @@ from allennlp.models import Model, load_archive
 from allennlp.nn import InitializerApplicator
 from allennlp.nn.util import dist_reduce_sum, move_to_device
 
-from ner_plugins.core.batching import like_lengths
 from ner_plugins.core.document import Mention
 from ner_plugins.core.passages import Piece
 from ner_plugins.core.tokens import Finds, TokenMention
-from ner_plugins.data.passage_field import LABELS, PassageBatch
+from ner_plugins.dataset_readers.passage_field import LABELS, PassageBatch
+from ner_plugins.features.batching import like_lengths
 from ner_plugins.formats.jsonl import document_to_json
-from ner_plugins.metrics.mention_f1 import MentionF1
+from ner_plugins.models.mention_f1 import MentionF1
 
 # Padding this many rows costs about as much as one more pass through the network.
 _PADDING_ROWS = 40

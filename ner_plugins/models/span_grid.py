@@ -9,13 +9,13 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 
-from ner_plugins.core import grid
 from ner_plugins.core.tokens import Finds
-from ner_plugins.data.passage_field import SHAPES
+from ner_plugins.dataset_readers.passage_field import SHAPES
+from ner_plugins.decoding import grid
 from ner_plugins.models.mention_model import Gold, MentionModel
-from ner_plugins.modules.bilstm import Sentences
 from ner_plugins.modules.dropout import Dropout
-from ner_plugins.modules.span_cells import CellLayout, SpanCells
+from ner_plugins.modules.encoders.bilstm import Sentences
+from ner_plugins.modules.heads.span_cells import CellLayout, SpanCells
 from ner_plugins.modules.tallies import tallies
 
 # Decoding reads at most this many cells that start at one token, the best ones.
@@ -24,7 +24,7 @@ MAX_CELLS_A_TOKEN = 16
 
 @Model.register("span_grid")
 class SpanGrid(MentionModel):
-    """Options are described in docs/configuration.md, and the channels in `core/grid.py`."""
+    """Options are described in docs/configuration.md, and the channels in `decoding/grid.py`."""
 
     least_logits: torch.Tensor
 

@@ -7,11 +7,11 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 
-from ner_plugins.core.oracle import derive
 from ner_plugins.core.tokens import Finds
+from ner_plugins.decoding.oracle import derive
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
-from ner_plugins.modules.stack_parser import StackParser
+from ner_plugins.modules.heads.stack_parser import StackParser
 
 
 @Model.register("transition_ner")

@@ -10,14 +10,14 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
 
-from ner_plugins.core import flat
 from ner_plugins.core.tokens import Finds, TokenMention
+from ner_plugins.decoding import flat
 from ner_plugins.models.mention_model import Gold, MentionModel
-from ner_plugins.modules.bilstm import BidirectionalLayer, Sentences
-from ner_plugins.modules.crf import Crf
 from ner_plugins.modules.dropout import Dropout
-from ner_plugins.modules.lexicon_embedder import LEXICON, LexiconEmbedder
-from ner_plugins.modules.word_embedding import WordEmbedding
+from ner_plugins.modules.embedders.lexicon import LEXICON, LexiconEmbedder
+from ner_plugins.modules.embedders.word_embedding import WordEmbedding
+from ner_plugins.modules.encoders.bilstm import BidirectionalLayer, Sentences
+from ner_plugins.modules.heads.crf import Crf
 
 
 @Model.register("wc_lstm_crf")

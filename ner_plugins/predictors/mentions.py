@@ -11,7 +11,7 @@ from allennlp.predictors import Predictor
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.passages import Passage
-from ner_plugins.data.passage_field import PassageBatch
+from ner_plugins.dataset_readers.passage_field import PassageBatch
 from ner_plugins.formats.json_records import UNREADABLE
 from ner_plugins.formats.jsonl import document_from_json, document_to_json
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
 
-from ner_plugins.core.character_tables import split_fields, table_lines
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike
+from ner_plugins.resources.character_tables import split_fields, table_lines
 from ner_plugins.vectors.segmentation import simplified
 
 logger = logging.getLogger(__name__)

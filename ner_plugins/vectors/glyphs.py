@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ner_plugins.core.files import PathLike, atomic_output
-from ner_plugins.core.vector_files import named_rows, split_name
+from ner_plugins.resources.vector_files import named_rows, split_name
 from ner_plugins.vectors.autoencoder import train_autoencoder
 from ner_plugins.vectors.fonts import SIDE
 from ner_plugins.vectors.output import write_word2vec

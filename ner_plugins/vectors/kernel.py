@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ner_plugins.modules.simd import (
+from ner_plugins.kernels.simd import (
     LANES,
     add_product,
     aligned_table,

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.modules.simd import aligned_table
+from ner_plugins.kernels.simd import aligned_table
 from ner_plugins.vectors.corpus import Corpus
 from ner_plugins.vectors.kernel import Bags, learn
 from ner_plugins.vectors.recipes import Recipe, Resources

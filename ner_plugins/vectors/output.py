@@ -8,8 +8,8 @@ from numba import njit
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, open_file
-from ner_plugins.core.vector_files import BINARY_FLOAT, is_binary, split_name
-from ner_plugins.core.word_lists import WordVectors
+from ner_plugins.resources.vector_files import BINARY_FLOAT, is_binary, split_name
+from ner_plugins.resources.word_lists import WordVectors
 
 _MILLION = 10**6
 _LONGEST_NUMBER = len(" -1000000.999999")

@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ner_plugins.core.character_tables import CharacterTable
+from ner_plugins.resources.character_tables import CharacterTable
 from ner_plugins.vectors.kernel import Bags
 from ner_plugins.vectors.segmentation import is_han
 from ner_plugins.vectors.settings import CWE_METHODS, WORD_METHODS, Settings

@@ -15,7 +15,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.vector_files import standardised
+from ner_plugins.resources.vector_files import standardised
 from ner_plugins.vectors.cooccurrence import count_pairs
 from ner_plugins.vectors.corpus import Corpus
 from ner_plugins.vectors.sampling import NOISE_POWER, keep_probabilities

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_plugins.core.vector_files import named_rows
-from ner_plugins.core.word_lists import WordVectors
+from ner_plugins.resources.vector_files import named_rows
+from ner_plugins.resources.word_lists import WordVectors
 
 
 class Trained(NamedTuple):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ner_plugins.core.character_tables import CharacterTable, read_character_table
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import atomic_output, numbered_lines
-from ner_plugins.core.vector_files import read_glyph_features
-from ner_plugins.core.word_lists import read_lexicon
+from ner_plugins.resources.character_tables import CharacterTable, read_character_table
+from ner_plugins.resources.vector_files import read_glyph_features
+from ner_plugins.resources.word_lists import read_lexicon
 from ner_plugins.vectors import negative_sampling
 from ner_plugins.vectors.corpus import Corpus, open_corpus
 from ner_plugins.vectors.fonts import draw_glyphs

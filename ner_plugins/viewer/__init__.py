@@ -9,8 +9,8 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ner_plugins.core.document import Document
-from ner_plugins.core.mistakes import KINDS
-from ner_plugins.core.pairing import Pair
+from ner_plugins.evaluation.mistakes import KINDS
+from ner_plugins.evaluation.pairing import Pair
 from ner_plugins.viewer.entries import (
     CORRECT,
     FLAT,

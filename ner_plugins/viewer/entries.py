@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ner_plugins.core.document import Document, Mention
-from ner_plugins.core.mistakes import find_mistakes
-from ner_plugins.core.scoring import overlapping
 from ner_plugins.core.sentences import sentence_starts
+from ner_plugins.evaluation.mistakes import find_mistakes
+from ner_plugins.evaluation.scoring import overlapping
 
 CORRECT = "correct"
 SHAPES = FLAT, NESTED, DISCONTINUOUS = ("flat", "nested", "discontinuous")

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import ner_plugins
-from ner_plugins.api import Annotator
 from ner_plugins.commands import main
-from ner_plugins.core.batching import BATCH_CHARACTERS
+from ner_plugins.features.batching import BATCH_CHARACTERS
 from ner_plugins.formats import read_documents
+from ner_plugins.workflows.loading import Annotator
 from tests.support import DEMO, assert_same_predictions, write_jsonl
 
 TEST = DEMO / "english/test.jsonl"

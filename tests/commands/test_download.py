@@ -14,12 +14,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ner_plugins.core.checksums import CHECKSUMS
-from ner_plugins.core.errors import InputError
-from ner_plugins.core.fetching import fault_of
 from ner_plugins.core.files import numbered_lines
-from ner_plugins.core.sources import SOURCES
-from ner_plugins.formats import read_documents
+from ner_plugins.resources.checksums import CHECKSUMS
+from ner_plugins.resources.fetching import fault_of
+from ner_plugins.resources.sources import SOURCES
 from tests.formats.samples import FIXTURES, run, save
 from tests.support import ROOT, real_data
 
@@ -155,13 +153,18 @@ def test_a_wrong_name_stops_everything(server, capsys):
     assert "choose from cadec, " in capsys.readouterr().err
 
 
-def test_a_missing_file_names_the_command_that_brings_it(tmp_path):
-    with pytest.raises(InputError, match="run `ner-plugins download genia`"):
-        list(read_documents("data/genia/w2ner/dev.json", "w2ner"))
-    with pytest.raises(InputError, match="run `ner-plugins download jieba`"):
-        list(numbered_lines(tmp_path / "data/jieba/dict.txt"))
-    with pytest.raises(InputError, match="check the path"):
-        list(numbered_lines("data/jieba/misspelt.txt"))
+@pytest.mark.parametrize(
+    ("path", "advice"),
+    [
+        ("data/genia/w2ner/dev.json", "run `ner-plugins download genia`"),
+        ("elsewhere/data/jieba/dict.txt", "run `ner-plugins download jieba`"),
+        ("data/jieba/misspelt.txt", "check the path"),
+    ],
+)
+def test_a_missing_file_names_the_command_that_brings_it(tmp_path, capsys, path, advice):
+    assert run("check", str(tmp_path / path), "--from", "text") == 1
+    assert run("convert", str(tmp_path / path), str(tmp_path / "out.jsonl"), "--from", "text") == 1
+    assert advice in capsys.readouterr().err
 
 
 def test_what_the_recipes_read_from_a_source_is_what_it_brings():

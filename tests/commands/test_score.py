@@ -5,7 +5,7 @@ import pytest
 from seqeval import scheme as seqeval_schemes
 from seqeval.metrics import classification_report
 
-from ner_plugins.core.tags import Run, encode_tags
+from ner_plugins.decoding.tags import Run, encode_tags
 from ner_plugins.formats import write_documents
 from tests.formats.samples import FIXTURES, document, run, save
 

@@ -3,8 +3,9 @@ import shutil
 import pytest
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.oracle import derive
 from ner_plugins.dataset_readers.cadec import TYPES, CadecReader
+from ner_plugins.decoding.oracle import derive
+from ner_plugins.resources.sources import with_download_advice
 from tests.support import real_data, write_cadec
 
 
@@ -37,8 +38,9 @@ def test_other_types_and_the_whole_corpus(tmp_path):
 
 def test_mistakes_are_named(tmp_path):
     corpus, split = write_cadec(tmp_path)
-    with pytest.raises(InputError, match="download cadec"):
+    with pytest.raises(InputError) as missing:
         passages(CadecReader(str(tmp_path / "data/cadec/CADEC.v2.zip")), split)
+    assert "download cadec" in str(with_download_advice(missing.value))
     with pytest.raises(InputError, match="'adr' is not a CADEC type"):
         CadecReader(types=["adr"])
     split.write_text("TONIC.1\nTONIC.9\n")

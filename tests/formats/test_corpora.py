@@ -2,9 +2,9 @@
 
 import pytest
 
-from ner_plugins.core.nesting import nest, unnest
 from ner_plugins.formats import read_documents, write_documents
 from ner_plugins.formats.findings import DUPLICATES, STALE, Findings
+from ner_plugins.formats.nesting import nest, unnest
 from tests.support import real_data
 
 WEIBO = [(1350, 1895), (270, 389), (270, 418)]

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ner_plugins.core.document import Document, Mention
-from ner_plugins.core.pairing import visible
-from ner_plugins.core.tags import SCHEMES
+from ner_plugins.decoding.tags import SCHEMES
+from ner_plugins.evaluation.pairing import visible
 from ner_plugins.formats import read_documents, write_documents
 from ner_plugins.formats.findings import LEFT_OUT, Findings
 from tests.formats.samples import document, quoted

@@ -9,10 +9,18 @@ from allennlp.commands.evaluate import evaluate_from_archive
 from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
-from ner_plugins.core.grid import ENVELOPE, FRAGMENT, MAX_CHAINS, WHOLE, Cell, cells_of, mentions_of
 from ner_plugins.core.tokens import TokenMention
+from ner_plugins.decoding.grid import (
+    ENVELOPE,
+    FRAGMENT,
+    MAX_CHAINS,
+    WHOLE,
+    Cell,
+    cells_of,
+    mentions_of,
+)
 from ner_plugins.models.span_grid import MAX_CELLS_A_TOKEN
-from ner_plugins.modules.span_cells import CellLayout
+from ner_plugins.modules.heads.span_cells import CellLayout
 from tests.support import DEMO, found, load, record, train, write_jsonl
 
 BY_HEART = {"trainer.learning_rate_scheduler": None, "trainer.patience": None, "model.dropout": 0}

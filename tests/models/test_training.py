@@ -10,7 +10,7 @@ from allennlp.commands.train import TrainModel, train_model
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import prepare_environment
 
-from ner_plugins.core.scoring import Scorer
+from ner_plugins.evaluation.scoring import Scorer
 from ner_plugins.formats import read_documents
 from tests.support import (
     DEMO,

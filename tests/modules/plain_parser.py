@@ -2,7 +2,7 @@
 
 import torch
 
-from ner_plugins.core.transitions import (
+from ner_plugins.decoding.transitions import (
     COMPLETE,
     LEFT_REDUCE,
     NEEDS,

@@ -2,8 +2,8 @@ import pytest
 import torch
 from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
 
-from ner_plugins.modules.bilstm import BidirectionalLayer, CompiledBiLstm
 from ner_plugins.modules.dropout import Dropout
+from ner_plugins.modules.encoders.bilstm import BidirectionalLayer, CompiledBiLstm
 
 
 @pytest.mark.parametrize("size, rows, scale", [(4, 3, 1), (19, 70, 1), (32, 5, 30)])

@@ -2,8 +2,8 @@ import numpy as np
 import torch
 from allennlp.data import Vocabulary
 
-from ner_plugins.data.indexers import SpellingIndexer
-from ner_plugins.modules.character_cnn import CharacterCnn
+from ner_plugins.dataset_readers.indexers import SpellingIndexer
+from ner_plugins.modules.embedders.character_cnn import CharacterCnn
 
 
 def test_it_equals_a_convolution_over_each_word_alone():

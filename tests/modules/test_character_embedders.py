@@ -8,7 +8,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.models import load_archive
 
-from ner_plugins.modules.character_embedders import ComponentEmbedder, GlyphEmbedder
+from ner_plugins.modules.embedders.character_embedders import ComponentEmbedder, GlyphEmbedder
 
 COMPONENTS = Path(__file__).parents[2] / "fixtures" / "vectors" / "components.txt"
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from ner_plugins.core import flat
-from ner_plugins.modules import crf_batched
-from ner_plugins.modules.crf import Crf
+from ner_plugins.decoding import flat
+from ner_plugins.modules.heads import crf_batched
+from ner_plugins.modules.heads.crf import Crf
 
 TAGS = range(flat.tag_count(2))
 LENGTHS = [3, 1, 4, 2]

@@ -4,7 +4,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.modules.elmo import Elmo, batch_to_ids
 
-from ner_plugins.modules.elmo import CachedElmo
+from ner_plugins.modules.embedders.elmo import CachedElmo
 from tests.support import real_data, write_elmo
 
 A, B = ["my", "knees", "ache"], ["no", "pain", "at", "all", "today"]

@@ -9,7 +9,7 @@ from tests.support import ROOT
 
 PROGRAM = """
 import numpy as np
-from ner_plugins.modules import grid_kernels
+from ner_plugins.kernels import grid as grid_kernels
 ones = [np.ones(shape, np.float32) for shape in ((1, 4, 2), (1, 2), (1, 2))]
 scores = grid_kernels.forward(*ones, np.ones(1, int))
 print(scores.item(), len(grid_kernels.forward.stats.cache_hits))
@@ -20,7 +20,7 @@ def test_two_processes_start_at_once_from_an_install_that_takes_no_cache(tmp_pat
     ignored = shutil.ignore_patterns("__pycache__", "templates")
     shutil.copytree(ROOT / "ner_plugins", tmp_path / "ner_plugins", ignore=ignored)
     # A file in the folder's place stops even root, whom permissions do not.
-    (tmp_path / "ner_plugins/modules/__pycache__").touch()
+    (tmp_path / "ner_plugins/kernels/__pycache__").touch()
     environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
 
     def start():

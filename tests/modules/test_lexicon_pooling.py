@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from ner_plugins.modules.lexicon_pooling import STRATEGIES, LexiconPooling
+from ner_plugins.modules.embedders.lexicon_pooling import STRATEGIES, LexiconPooling
 
 SPANS = [(0, 1), (0, 3), (2, 3), (0, 2), (1, 3), (5, 5), (6, 7)]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from ner_plugins.modules.span_cells import _SUM_SCALE, CellLayout, SpanCells
+from ner_plugins.modules.heads.span_cells import _SUM_SCALE, CellLayout, SpanCells
 
 LENGTHS = [7, 3, 1]
 

@@ -4,10 +4,10 @@ import random
 import pytest
 import torch
 
-from ner_plugins.core.oracle import derive
 from ner_plugins.core.tokens import TokenMention
-from ner_plugins.core.transitions import COMPLETE, NEEDS, OUT, SHIFT, State, replay
-from ner_plugins.modules.stack_parser import ATTENTIONS, StackParser
+from ner_plugins.decoding.oracle import derive
+from ner_plugins.decoding.transitions import COMPLETE, NEEDS, OUT, SHIFT, State, replay
+from ner_plugins.modules.heads.stack_parser import ATTENTIONS, StackParser
 from tests.modules import plain_parser
 
 LENGTHS = [9, 7, 7, 4, 2, 1]

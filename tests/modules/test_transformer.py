@@ -9,8 +9,8 @@ from allennlp.data import Vocabulary
 from transformers import AutoModel, AutoTokenizer
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.data.word_pieces import WordPieceIndexer
-from ner_plugins.modules.transformer import Transformer
+from ner_plugins.dataset_readers.word_pieces import WordPieceIndexer
+from ner_plugins.modules.embedders.transformer import Transformer
 from tests.support import assert_same_predictions, load, recipe, write_transformer
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from ner_plugins.core.character_tables import read_character_table
 from ner_plugins.core.errors import InputError
+from ner_plugins.resources.character_tables import read_character_table
 
 HANZI = "\n".join(
     json.dumps({"character": character, "decomposition": parts, "radical": radical})

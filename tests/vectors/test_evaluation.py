@@ -3,7 +3,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.vector_files import named_rows
+from ner_plugins.resources.vector_files import named_rows
 from ner_plugins.vectors.evaluation import Evaluator
 from ner_plugins.vectors.evaluation_sets import Pair, read_evaluation_set
 from tests.support import real_data

@@ -5,7 +5,7 @@ from PIL import Image
 
 from ner_plugins.commands import main
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.vector_files import read_glyph_features
+from ner_plugins.resources.vector_files import read_glyph_features
 from ner_plugins.vectors.autoencoder import GlyphAutoencoder, train_autoencoder
 from ner_plugins.vectors.fonts import draw_glyphs
 from ner_plugins.vectors.settings import Settings

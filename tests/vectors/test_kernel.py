@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
-from ner_plugins.modules.simd import aligned_table
+from ner_plugins.kernels.simd import aligned_table
 from ner_plugins.vectors.kernel import Examples, learn
 from ner_plugins.vectors.recipes import Recipe, Resources
 from ner_plugins.vectors.settings import Settings

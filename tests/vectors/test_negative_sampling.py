@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ner_plugins.core.character_tables import read_character_table
+from ner_plugins.resources.character_tables import read_character_table
 from ner_plugins.vectors import negative_sampling
 from ner_plugins.vectors.negative_sampling import initial_inputs, train
 from ner_plugins.vectors.recipes import Recipe, Resources

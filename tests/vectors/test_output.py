@@ -3,7 +3,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.vector_files import named_rows, read_word2vec
+from ner_plugins.resources.vector_files import named_rows, read_word2vec
 from ner_plugins.vectors.output import beside, write_word2vec
 
 WORDS = ["河水", "H2O", "𠮷"]

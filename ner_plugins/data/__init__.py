@@ -1,1 +1,0 @@
-"""From passages to tensors: the field that readers fill, and indexers that take whole batches."""

@@ -1,0 +1,96 @@
+"""The one field of our instances.
+
+How a passage is cut depends on whether the model is training, which only the model knows. So a
+batch reaches it as passages, with the means to index whatever pieces it cuts.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from allennlp.data import Field, TextFieldTensors, Token, TokenIndexer, Vocabulary
+from allennlp.data.fields import TextField
+
+from ner_plugins.core.passages import Passage
+from ner_plugins.dataset_readers.indexers import BatchIndexer, Counter, Words
+from ner_plugins.decoding.grid import shapes_of
+from ner_plugins.modules.tallies import tally
+
+LABELS, SHAPES = "labels", "shape"
+
+
+@dataclass
+class PassageBatch:
+    passages: Sequence[Passage]
+    indexers: dict[str, TokenIndexer]
+
+    def __repr__(self) -> str:
+        """The host logs a run's first batch, and the user's text does not belong in a log."""
+        return f"PassageBatch of {len(self.passages)}"
+
+    def index(
+        self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary
+    ) -> TextFieldTensors:
+        tensors = {
+            name: indexer.index_batch(batch, mask, vocab)
+            for name, indexer in self.indexers.items()
+            if isinstance(indexer, BatchIndexer)
+        }
+        if stock := _stock(self.indexers):
+            fields = [_text_field(words, stock) for words in batch]
+            for field in fields:
+                field.index(vocab)
+            needs = [field.get_padding_lengths() for field in fields]
+            lengths = {key: max(need[key] for need in needs) for key in needs[0]}
+            tensors |= fields[0].batch_tensors([field.as_tensor(lengths) for field in fields])
+        return tensors
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """What `allennlp evaluate --predictions-output-file` shows of the input."""
+        return [{"id": p.document.id, "tokens": list(p.tokens.words)} for p in self.passages]
+
+
+class PassageField(Field):
+    __slots__ = ["passage", "indexers"]
+
+    def __init__(self, passage: Passage) -> None:
+        self.passage = passage
+        self.indexers: dict[str, TokenIndexer] = {}
+
+    def __len__(self) -> int:
+        return len(self.passage.tokens)
+
+    def __str__(self) -> str:
+        return " ".join(self.passage.tokens.words)
+
+    def count_vocab_items(self, counter: Counter) -> None:
+        words = self.passage.tokens.words
+        for indexer in self.indexers.values():
+            if isinstance(indexer, BatchIndexer):
+                indexer.count_words(words, counter)
+        if stock := _stock(self.indexers):
+            _text_field(words, stock).count_vocab_items(counter)
+        for mention in self.passage.gold:
+            counter[LABELS][mention.label] += 1
+        tally(counter, SHAPES, shapes_of(self.passage.token_gold()))
+
+    def human_readable_repr(self) -> list[str]:
+        return list(self.passage.tokens.words)
+
+    def get_padding_lengths(self) -> dict[str, int]:
+        return {"tokens": len(self)}
+
+    def as_tensor(self, padding_lengths: dict[str, int]) -> Passage:
+        return self.passage
+
+    def batch_tensors(self, tensor_list: list[Passage]) -> PassageBatch:
+        return PassageBatch(tensor_list, self.indexers)
+
+
+def _stock(indexers: dict[str, TokenIndexer]) -> dict[str, TokenIndexer]:
+    return {name: one for name, one in indexers.items() if not isinstance(one, BatchIndexer)}
+
+
+def _text_field(words: Words, indexers: dict[str, TokenIndexer]) -> TextField:
+    return TextField([Token(word) for word in words], indexers)

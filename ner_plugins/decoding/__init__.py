@@ -1,0 +1,1 @@
+"""From a network's decisions to mentions and back, free of torch."""

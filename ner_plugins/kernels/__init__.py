@@ -1,0 +1,1 @@
+"""Numba kernels. Each has a torch twin in `modules` or `tagging` for other devices."""

@@ -1,0 +1,1 @@
+"""Networks that read a token's vector in its sentence."""

@@ -1,0 +1,1 @@
+"""Networks that score cells, tags or actions."""

@@ -1,0 +1,92 @@
+"""A slim network over every span of up to `width` tokens.
+
+    scores(i, j) = O · ReLU(A x_i + B x_j + U x_i ⊙ V x_j + e_{j-i} + S Σ_{k=i..j} x_k) + b
+
+The last term is optional. As a difference of running sums it joins A's and B's, at no cost a cell.
+
+Tokens lie one after another, with no padding, and so do cells: by first token, then by width.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from ner_plugins.kernels import grid as grid_kernels
+
+# Few cells are marked, so training starts from a low probability.
+_FIRST_BIAS = -6.0
+# A sum grows with the span, so its map learns more slowly than the others.
+_SUM_SCALE = 0.3
+
+
+class CellLayout:
+    """`reach[i]` cells start at token i, from cell `first_cell[i]` on."""
+
+    def __init__(self, lengths: list[int], width: int) -> None:
+        self.sentence_starts = np.cumsum([0, *lengths])
+        stops = np.repeat(self.sentence_starts[1:], lengths)
+        self.reach = np.minimum(stops - np.arange(len(stops)), width)
+        self.first_cell = self.reach.cumsum() - self.reach
+
+    def spans(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first and last tokens of the cells."""
+        firsts = np.searchsorted(self.first_cell, cells, side="right") - 1
+        return firsts, firsts + cells - self.first_cell[firsts]
+
+    def cells_within(self, first: int, last: int) -> np.ndarray:
+        """Of a span that is a cell itself."""
+        starts, ends = np.triu_indices(last - first + 1)
+        return self.first_cell[first + starts] + ends - starts
+
+
+class SpanCells(torch.nn.Module):
+    def __init__(
+        self, input_dim: int, dim: int, width: int, channels: int, sums: bool = False
+    ) -> None:
+        super().__init__()
+        self.maps = torch.nn.Linear(input_dim, 4 * dim)
+        self.widths = torch.nn.Parameter(torch.zeros(width, dim))
+        self.output = torch.nn.Linear(dim, channels)
+        torch.nn.init.constant_(self.output.bias, _FIRST_BIAS)
+        self.sums = torch.nn.Parameter(torch.zeros(input_dim, dim)) if sums else None
+
+    def forward(self, tokens: torch.Tensor, layout: CellLayout) -> torch.Tensor:
+        """(cells, channels) logits."""
+        if tokens.device.type != "cpu":
+            return self.with_torch(tokens, layout)
+        weights = self._mapped(tokens, layout), self._width_vectors(), self.output.weight
+        return _CompiledCells.apply(layout.reach, *weights) + self.output.bias
+
+    def with_torch(self, tokens: torch.Tensor, layout: CellLayout) -> torch.Tensor:
+        spans = np.stack(layout.spans(np.arange(layout.reach.sum())))
+        i, j = torch.from_numpy(spans).to(tokens.device)
+        a, b, u, v = self._mapped(tokens, layout).unbind(1)
+        return self.output((a[i] + b[j] + u[i] * v[j] + self._width_vectors()[j - i]).relu())
+
+    def _mapped(self, tokens: torch.Tensor, layout: CellLayout) -> torch.Tensor:
+        maps = self.maps(tokens).view(len(tokens), 4, -1)
+        if self.sums is not None:
+            terms = tokens @ (_SUM_SCALE * self.sums)
+            # Summed within each sentence, so that its batch cannot change the rounding.
+            sentences = terms.split(np.diff(layout.sentence_starts).tolist())
+            through = torch.cat([sentence.cumsum(0) for sentence in sentences])
+            maps[:, :2] += torch.stack([terms - through, through], 1)
+        return maps
+
+    def _width_vectors(self) -> torch.Tensor:
+        """Each is a step from the one before, a smaller one as widths grow rare."""
+        steps = torch.arange(1, len(self.widths) + 1, device=self.widths.device)
+        return (self.widths / steps[:, None]).cumsum(0)
+
+
+class _CompiledCells(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, reach: np.ndarray, *tensors: torch.Tensor) -> torch.Tensor:
+        ctx.arrays = *(tensor.detach().numpy() for tensor in tensors), reach
+        return torch.from_numpy(grid_kernels.forward(*ctx.arrays))
+
+    @staticmethod
+    def backward(ctx: Any, *outer: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        gradients = grid_kernels.backward(outer[0].contiguous().numpy(), *ctx.arrays)
+        return None, *map(torch.from_numpy, gradients)

@@ -1,0 +1,1 @@
+"""Downloads, word lists and vector files."""

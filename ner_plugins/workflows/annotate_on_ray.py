@@ -1,0 +1,69 @@
+"""Annotating with Ray Data. The archive and the documents travel through Ray's object store, so
+the other machines need none of the files."""
+
+import importlib.util
+import logging
+import pickle
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ner_plugins.core.document import Document
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import reading
+from ner_plugins.features.batching import batches_of
+from ner_plugins.workflows.loading import load, load_bytes
+
+Row = dict[str, bytes]
+
+
+def annotate_on_ray(
+    archive: Path, documents: Iterable[Document], address: str, workers: int | None, on_gpu: bool
+) -> Iterator[Document]:
+    """A row is one batch as a single process would form it, so the results are the same."""
+    if importlib.util.find_spec("ray") is None:
+        raise InputError("Ray is not installed; run `pip install 'ray[data]'`")
+    # A faulty archive is refused here, once, and not by every worker.
+    load(archive)
+    with reading(archive):
+        content = archive.read_bytes()
+    import pyarrow
+    import ray
+
+    try:
+        connection = ray.init(address, include_dashboard=False, logging_level=logging.WARNING)
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"no Ray answers at {address} ({error}); check --ray") from None
+    with connection:
+        context = ray.data.DataContext.get_current()
+        context.execution_options.preserve_order = True
+        context.enable_progress_bars = context.print_on_execution_start = False
+        logging.getLogger("ray.data").setLevel(logging.ERROR)
+        blocks: list[Any] = [
+            ray.put(pyarrow.table({"batch": [pickle.dumps(batch)]}))
+            for batch in batches_of(documents, lambda document: document.text)
+        ]
+        resource = "GPU" if on_gpu else "CPU"
+        available = int(ray.cluster_resources().get(resource, 0))
+        if (workers or 1) > available:
+            raise InputError(f"the Ray cluster has {available} {resource}s; ask for no more")
+        annotated = ray.data.from_arrow_refs(blocks).map(
+            _Worker,
+            fn_constructor_args=(ray.put(content), archive, on_gpu),
+            compute=ray.data.ActorPoolStrategy(size=min(workers or available, len(blocks))),
+            num_cpus=int(not on_gpu),
+            num_gpus=int(on_gpu),
+        )
+        for row in annotated.iter_rows():
+            yield from pickle.loads(row["batch"])
+
+
+class _Worker:
+    def __init__(self, content: Any, name: Path, on_gpu: bool) -> None:
+        import ray
+
+        # Ray shows a worker its own GPU alone.
+        self._annotator = load_bytes(ray.get(content), name, 0 if on_gpu else -1)
+
+    def __call__(self, row: Row) -> Row:
+        return {"batch": pickle.dumps(list(self._annotator.pipe(pickle.loads(row["batch"]))))}
