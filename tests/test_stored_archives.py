@@ -19,11 +19,13 @@ def test_there_is_one_for_each_model():
 @pytest.mark.parametrize("path", sorted(FOLDER.rglob("*.jsonl")), ids=lambda path: path.stem)
 def test_it_predicts_as_it_did(path):
     expected = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-    predictor = load(path.with_suffix(".tar.gz"))
-    outputs = predictor.predict_batch_json([{"text": each["text"]} for each in expected])
+    predictor = load(path.with_name(f"{path.name.split('.')[0]}.tar.gz"))
     if path.stem == "tagger":
+        outputs = predictor.predict_batch_json([{"text": each["text"]} for each in expected])
         assert outputs == [{k: v for k, v in each.items() if k != "id"} for each in expected]
         assert len({tag for each in expected for tag in each["tags"]}) > 1
     else:
+        inputs = [{key: each[key] for key in each.keys() & {"text", "tokens"}} for each in expected]
+        outputs = predictor.predict_batch_json(inputs)
         assert any(each["mentions"] for each in expected)
         assert_same_predictions(outputs, expected)
