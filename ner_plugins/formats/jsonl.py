@@ -37,7 +37,9 @@ def document_to_json(document: Document) -> Record:
             entry["score"] = mention.score
         mentions.append(entry)
     record = records.with_id(document)
-    record["text"], record["mentions"] = text, mentions
+    record["text"] = text
+    if mentions or document.labelled:
+        record["mentions"] = mentions
     if document.tokens is not None:
         record["tokens"] = [text[start:end] for start, end in document.tokens]
     if document.sentences is not None:
@@ -66,7 +68,7 @@ def _document(record: Record, source: Source | None, line: int | None) -> Docume
         except InputError as error:
             raise InputError(error.message) from None
     else:
-        document = Document(text)
+        document = Document(text, mentions)
     document.id = records.as_id(record.get("id"))
     if words is not None:
         document.tokens = aligned(words, text)

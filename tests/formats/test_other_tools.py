@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ner_plugins import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.formats import read_documents, write_documents
 from tests.formats.samples import document, quoted, save
@@ -138,7 +139,7 @@ def test_spacy_reads_what_we_write_and_we_what_it_writes(tmp_path, caplog):
 def test_text_is_a_document_a_file_or_a_line(tmp_path):
     save(tmp_path / "posts/p.7.txt", "\ufeffOne.\r\n\r\nTwo.")
     assert list(read_documents(tmp_path / "posts", "text")) == [
-        document("One.\r\n\r\nTwo.", id="p.7")
+        Document("One.\r\n\r\nTwo.", id="p.7")
     ]
     lines = read_documents(tmp_path / "posts", "text", each_line=True)
     assert [(each.id, each.text) for each in lines] == [
