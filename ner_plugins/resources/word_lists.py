@@ -1,133 +1,106 @@
-"""Words and their vectors, from a word list, a jieba dictionary, a word2vec or GloVe text file,
-or a spaCy package."""
+"""Words and their vectors, from a word list, a dictionary, a vector file or a spaCy package."""
 
+import csv
 import importlib.util
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import MAX_DIGITS, PathLike, numbered_lines
+from ner_plugins.core.files import PathLike, numbered_lines
+from ner_plugins.resources.vector_files import NUMBER, WordVectors, holds_vectors, read_word2vec
 
 SPACY_PREFIX = "spacy:"
 
-# Only ASCII white space parts fields: real vector files have entries such as U+3000.
-_SEPARATOR = re.compile("[ \t]+")
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_COUNT = re.compile(f"[0-9]{{1,{MAX_DIGITS}}}")
-_DICTIONARY_ENTRY = re.compile(rf"(.+?)(?:[ \t]+({_COUNT.pattern}))?(?:[ \t]+([a-z]+))?")
+_HAN = regex.compile(r"\p{Han}")
+# A short or upper-case tag, so that "type 2 diabetes" is no word with a count and a tag.
+_COUNTED = re.compile(rf"(.*?[^ ]) +({NUMBER.pattern})(?: +([A-Za-z]{{1,4}}|[A-Z_-]+))?")
+_TAGGED = re.compile(rf"([^ ]+)(?: +({NUMBER.pattern}))? +([a-z]+|[A-Z][A-Za-z_-]+)")
+_COUNT_AFTER_COMMA = re.compile(rf"[,，] *{NUMBER.pattern} *(?:[,，]|$)")
+# Neither "1,2-diol" nor "Washington, D.C." has a second column.
+_COLUMN_COMMA = re.compile(r"(?<!\d),(?! )")
+
 _LENGTH_CLASSES = 5
 _COUNT_CLASSES = 8
+# A column of codes would otherwise give each word a dimension of its own.
+_MOST_TAGS = 100
 
-_Lines = Iterator[tuple[int, str]]
 
-
-class WordVectors(NamedTuple):
-    """`words[i]` has the vector `table[rows[i]]`. Words may share a row."""
-
-    words: list[str]
-    rows: np.ndarray
-    table: np.ndarray
+class _Entry(NamedTuple):
+    word: str
+    frequency: str = ""
+    tag: str = ""
 
 
 def read_lexicon(source: PathLike, encoding: str = "utf-8") -> WordVectors:
     """Any of the four kinds. The vector of a word that has none marks what the file tells of it:
-    its length and, in a jieba dictionary, its part of speech and how common it is."""
+    its length and, in a dictionary, its tag and how common it is."""
     if str(source).startswith(SPACY_PREFIX):
         return _read_spacy(str(source).removeprefix(SPACY_PREFIX))
-    _, first = next(_filled_lines(source, encoding))
-    fields = _SEPARATOR.split(first)
-    if _is_header(fields) or _trailing_numbers(fields) > 1:
-        return read_vectors(source, encoding)
-    return _read_dictionary(source, encoding)
-
-
-def read_vectors(path: PathLike, encoding: str = "utf-8") -> WordVectors:
-    """A text file of vectors, with or without word2vec's header. A word's first entry holds."""
-    lines = _filled_lines(path, encoding)
-    first = next(lines)
-    fields = _SEPARATOR.split(first[1])
-    if _is_header(fields):
-        promised, size = map(int, fields)
-    else:
-        promised, size, lines = 0, _trailing_numbers(fields), chain([first], lines)
-    vectors: dict[str, np.ndarray] = {}
-    rows = 0
-    for number, line in lines:
-        entry = _vector_entry(line, size)
-        if entry is None:
-            raise InputError(
-                f"expected a word and {size or 'some'} finite numbers, as the first line sets, "
-                f"but found {line[:60]!r}; mend or remove the row",
-                path,
-                number,
-            )
-        vectors.setdefault(*entry)
-        rows += 1
-    if rows < max(promised, 1):
-        raise InputError(
-            f"has {rows} vectors where its header promises {promised}; if it was cut on "
-            "purpose, correct or remove the header",
-            path,
-        )
-    return WordVectors(list(vectors), np.arange(len(vectors)), np.stack(list(vectors.values())))
-
-
-def _filled_lines(path: PathLike, encoding: str) -> _Lines:
-    is_empty = True
-    for number, line in numbered_lines(path, encoding):
-        if line := line.strip(" \t"):
-            is_empty = False
-            yield number, line
-    if is_empty:
-        raise InputError("holds no words; give a file with one word a line", path)
-
-
-def _is_header(fields: list[str]) -> bool:
-    return len(fields) == 2 and all(map(_COUNT.fullmatch, fields))
-
-
-def _trailing_numbers(fields: list[str]) -> int:
-    count = 0
-    while count < len(fields) - 1 and _NUMBER.fullmatch(fields[-1 - count]):
-        count += 1
-    return count
-
-
-def _vector_entry(line: str, size: int) -> tuple[str, np.ndarray] | None:
-    fields = [field for field in line.replace("\t", " ").split(" ") if field]
-    name, values = fields[:-size], fields[-size:]
-    # "windows 7" is a phrase, but "cat 0.25" is a row with one number too many.
-    if not name or (len(name) > 1 and "." in name[-1] and _NUMBER.fullmatch(name[-1])):
-        return None
+    if holds_vectors(source, encoding):
+        return read_word2vec(source, encoding)
+    rows = [row for _, line in numbered_lines(source, encoding) if (row := line.strip(" \t"))]
     try:
-        vector = np.array(values, dtype=np.float32)
-    except ValueError:
-        return None
-    return (" ".join(name), vector) if np.isfinite(vector).all() else None
+        entries = [entry for entry in _entries(rows) if entry.word]
+    except csv.Error as error:
+        raise InputError(f"has a row that is no CSV ({error}); mend it", source) from None
+    if not entries:
+        raise InputError("holds no words; give a file with one word a line", source)
+    return _described(entries)
 
 
-def _read_dictionary(path: PathLike, encoding: str) -> WordVectors:
+def _entries(rows: list[str]) -> Iterator[_Entry]:
+    """A row is a word or phrase, and perhaps a count and a tag. "windows 7" could be either, so
+    such a row is read as most rows of its file are."""
+    counted = list(map(_COUNTED.fullmatch, rows))
+    most_have_counts = sum(map(bool, counted)) > len(rows) / 2
+    most_have_commas = sum(bool(_COLUMN_COMMA.search(r)) for r in rows if "," in r) > len(rows) / 2
+    for row, with_count in zip(rows, counted, strict=True):
+        if "\t" in row:
+            yield _from_columns(row.split("\t"))
+        elif most_have_commas or _COUNT_AFTER_COMMA.search(row):
+            yield _from_columns(next(csv.reader([row.replace("，", ",")])))
+        elif with_count and (most_have_counts or _HAN.search(row)):
+            yield _Entry(*with_count.groups(""))
+        elif (with_tag := _TAGGED.fullmatch(row)) and _HAN.search(row):
+            yield _Entry(*with_tag.groups(""))
+        else:
+            yield _Entry(row)
+
+
+def _from_columns(columns: list[str]) -> _Entry:
+    word, *rest = (column.strip(" ") for column in columns)
+    frequency = next((column for column in rest if NUMBER.fullmatch(column)), "")
+    tag = next((column for column in rest if not NUMBER.fullmatch(column)), "")
+    return _Entry(word, frequency, tag)
+
+
+def _described(entries: list[_Entry]) -> WordVectors:
+    common_tags = dict(Counter(entry.tag for entry in entries).most_common(_MOST_TAGS))
+    count_classes = {each: _count_class(each) for each in {entry.frequency for entry in entries}}
     kinds: dict[tuple[int, int, str], int] = {}
     rows: dict[str, int] = {}
-    for _, line in _filled_lines(path, encoding):
-        word, count, part_of_speech = _DICTIONARY_ENTRY.fullmatch(line).groups("")  # type: ignore[union-attr]
-        kind = (
-            min(len(word), _LENGTH_CLASSES) - 1,
-            min(int(count or 0).bit_length() // 2, _COUNT_CLASSES - 1),
-            part_of_speech,
-        )
+    for word, frequency, tag in entries:
+        length_class = min(len(word), _LENGTH_CLASSES) - 1
+        kind = (length_class, count_classes[frequency], tag if tag in common_tags else "")
         rows.setdefault(word, kinds.setdefault(kind, len(kinds)))
-    parts = sorted({part_of_speech for _, _, part_of_speech in kinds})
-    first_part = _LENGTH_CLASSES + _COUNT_CLASSES
-    table = np.zeros((len(kinds), first_part + len(parts)), dtype=np.float32)
-    for (length, count_class, part), row in kinds.items():
-        table[row, [length, _LENGTH_CLASSES + count_class, first_part + parts.index(part)]] = 1
+    tags = sorted({tag for _, _, tag in kinds})
+    first_tag = _LENGTH_CLASSES + _COUNT_CLASSES
+    table = np.zeros((len(kinds), first_tag + len(tags)), dtype=np.float32)
+    for (length_class, count_class, tag), row in kinds.items():
+        table[row, [length_class, _LENGTH_CLASSES + count_class, first_tag + tags.index(tag)]] = 1
     return WordVectors(list(rows), np.array(list(rows.values())), table)
+
+
+def _count_class(frequency: str) -> int:
+    """Each class holds counts four times as large as the one before."""
+    count = min(abs(float(frequency or 0)), 4 ** (_COUNT_CLASSES - 1))
+    return int(count).bit_length() // 2
 
 
 def _read_spacy(name: str) -> WordVectors:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_plugins.resources.word_lists import WordVectors
+from ner_plugins.resources.vector_files import WordVectors
 from ner_plugins.vectors.evaluation_sets import EvaluationSet, Pair, Question
 
 WHOLE_FILE = "all"

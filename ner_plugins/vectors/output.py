@@ -8,8 +8,7 @@ from numba import njit
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, open_file
-from ner_plugins.resources.vector_files import BINARY_FLOAT, is_binary, split_name
-from ner_plugins.resources.word_lists import WordVectors
+from ner_plugins.resources.vector_files import BINARY_FLOAT, WordVectors, is_binary, split_name
 
 _MILLION = 10**6
 _LONGEST_NUMBER = len(" -1000000.999999")

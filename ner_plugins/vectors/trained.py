@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_plugins.resources.vector_files import named_rows
-from ner_plugins.resources.word_lists import WordVectors
+from ner_plugins.resources.vector_files import WordVectors, named_rows
 
 
 class Trained(NamedTuple):

@@ -65,3 +65,69 @@ def test_spacy_vectors(tmp_path):
     assert table[rows].tolist() == [[1, 2], [1, 2]]
     with pytest.raises(InputError, match="spacy download no_such_package"):
         read_lexicon("spacy:no_such_package")
+
+
+@pytest.mark.parametrize(
+    "row", ["{},{},{}", '"{}", {}, {}', "{}，{}，{}", "{} {} {}", "{}\t{}\t{}", "{0}\t{2}\t{1}"]
+)
+def test_a_dictionary_reads_alike_whatever_parts_its_columns(tmp_path, row):
+    entries = [("苏州", 100, "NR"), ("loss of appetite", 3, "n"), ("windows 7", 0.53, "nz")]
+    vectors = read(tmp_path, "\n".join(row.format(*entry) for entry in entries))
+    assert list(vectors) == ["苏州", "loss of appetite", "windows 7"]
+    # Five classes of length, eight of count, and the tags in order.
+    marked = [np.flatnonzero(vector).tolist() for vector in vectors.values()]
+    assert marked == [[1, 8, 13], [4, 6, 14], [4, 5, 15]]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "苏州,100,ns",
+        "苏州 100 NR",
+        "苏州\t0.53",
+        "苏州 0.53",
+        "苏州,地名",
+        "苏州 LOC",
+        "苏州 9 place",
+    ],
+)
+def test_the_word_is_the_first_column(tmp_path, row):
+    assert list(read(tmp_path, row)) == ["苏州"]
+
+
+def test_phrases_stay_whole(tmp_path):
+    phrases = [
+        "loss of appetite",
+        "type 2 diabetes",
+        "windows 7",
+        "1,2-diol",
+        "Lund, Ada",
+        "维生素 C",
+    ]
+    assert list(read(tmp_path, "\n".join(phrases))) == phrases
+
+
+def test_a_column_of_codes_does_not_widen_the_vectors_without_end(tmp_path):
+    vectors = read(tmp_path, "".join(f"term{number}\tC{number}\n" for number in range(500)))
+    assert len(vectors) == 500 and len(vectors["term7"]) < 120
+
+
+@pytest.mark.parametrize("odd_word", [b" ", "州".encode()[:2], b"\xed\xa0\xbd"])
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("form", ["glove", "text", "binary"])
+def test_a_row_with_no_usable_word_is_left_out_and_counted(tmp_path, caplog, odd_word, place, form):
+    words = ["苏州".encode(), b"hip"]
+    words.insert(place, odd_word)
+    vector = np.array([0.5, 2], "<f4").tobytes() if form == "binary" else b"0.5 2"
+    rows = b"".join(word + b" " + vector + b"\n" for word in words)
+    content = rows if form == "glove" else b"3 2\n" + rows
+    vectors = read(tmp_path, content, "v.bin" if form == "binary" else "v.txt")
+    assert vectors == {"苏州": [0.5, 2], "hip": [0.5, 2]}
+    assert "left out 1 of 3 rows" in caplog.text
+
+
+def test_vectors_in_another_encoding_or_binary_under_another_name_are_refused(tmp_path):
+    with pytest.raises(InputError, match="name its encoding"):
+        read(tmp_path, "a 1 2\nb 1 2\n苏州 1 2\n上班 3 4\n".encode("gbk"))
+    with pytest.raises(InputError, match=r"end its name in \.bin"):
+        read(tmp_path, b"1 2\nhip " + np.array([0.5, -2], "<f4").tobytes())
