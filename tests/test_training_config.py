@@ -4,7 +4,10 @@ import gzip
 import json
 import shutil
 
+import _jsonnet
 import pytest
+from allennlp.commands.train import TrainModel
+from allennlp.common.util import prepare_environment
 
 from tests.support import (
     DEMO,
@@ -19,7 +22,7 @@ from tests.support import (
 
 PIECES = "model.text_field_embedder.token_embedders.pieces"
 CONFIGS = ROOT / "training_config"
-# The taggers' recipes are in test_tagger_recipes.py.
+# The taggers' recipes are in tagging/test_recipes.py.
 NAMES = sorted(
     f"{corpus}/{path.stem}"
     for corpus in ("cadec", "demo", "genia", "resume", "weibo")
@@ -55,8 +58,16 @@ def workspace(tmp_path_factory):
     for name, source in sources.items():
         (folder / "data" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, folder / "data" / name)
-    write_transformer(folder / "transformer", "bert")
+    write_transformer(folder / "transformer", "bert", layers=12)
     return folder
+
+
+def small_transformer(params, workspace):
+    """The stand-in has enough layers for each recipe to keep and freeze those that it names."""
+    return {
+        f"{PIECES}.pretrained_file": str(workspace / "transformer"),
+        "model.encoder.input_size": params["model"]["encoder"]["input_size"] - 768 + 32,
+    }
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -70,11 +81,48 @@ def test_the_recipe_trains_and_never_looks_at_test(workspace, tmp_path, monkeypa
         if str(value).startswith("spacy:"):
             overrides[key] = "data/jieba/dict.txt"
     if name.endswith("best"):
-        overrides[f"{PIECES}.pretrained_file"] = str(workspace / "transformer")
-        overrides |= {f"{PIECES}.layers": 2, f"{PIECES}.frozen_layers": 1}
-        size = params["model"]["encoder"]["input_size"]
-        overrides["model.encoder.input_size"] = size - 768 + 32
+        overrides |= small_transformer(params, workspace)
     archive = train(name, tmp_path, **overrides)
     assert json.loads((tmp_path / "metrics.json").read_text())["training_loss"] > 0
     monkeypatch.chdir(tmp_path)
-    assert load(archive).predict_json({"text": "hip pain 苏州"})["text"] == "hip pain 苏州"
+    predictor = load(archive)
+    assert predictor.predict_json({"text": "hip pain 苏州"})["text"] == "hip pain 苏州"
+    if name.endswith("best"):
+        weights = predictor._model.text_field_embedder.token_embedder_pieces.parameters()
+        assert {weight.requires_grad for weight in weights} == {False}
+
+
+def test_layers_that_an_override_thaws_train_at_the_transformers_rate(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(workspace)
+    overrides = small_transformer(recipe("weibo/best"), workspace) | {f"{PIECES}.frozen_layers": 8}
+    params = recipe("weibo/best", **overrides)
+    prepare_environment(params)
+    place = {"serialization_dir": str(tmp_path), "local_rank": 0, "ddp_accelerator": None}
+    run = TrainModel.from_params(params, **place)
+    groups = run.trainer.optimizer.param_groups
+    rates = {weight: group["initial_lr"] for group in groups for weight in group["params"]}
+    weights = run.model.text_field_embedder.token_embedder_pieces.parameters()
+    assert {rates[weight] for weight in weights if weight.requires_grad} == {5e-5}
+
+
+def test_more_epochs_need_no_other_setting():
+    assert recipe("demo/span_grid", **{"trainer.num_epochs": 99})["trainer"]["patience"] is None
+
+
+@pytest.mark.parametrize(
+    ("template", "setting", "nearest"),
+    [
+        ("span_grid", "epoch", "epochs"),
+        ("transition", "num_epochs", "epochs"),
+        ("wc_lstm", "lexikon", "lexicon"),
+        ("tagger", "beam", "beam_size"),
+        ("chinese_best", "frozen_layer", "frozen_layers"),
+        ("ewt/corpus", "learning_rte", "learning_rate"),
+    ],
+)
+def test_an_unknown_setting_is_refused_with_the_nearest(template, setting, nearest):
+    code = f"(import '{template}.libsonnet')({{{setting}: 99}})"
+    with pytest.raises(RuntimeError, match=f"'{setting}' is no setting .* nearest is '{nearest}'"):
+        _jsonnet.evaluate_snippet(str(CONFIGS / "mine.jsonnet"), code)

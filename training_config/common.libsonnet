@@ -1,6 +1,6 @@
 // What every recipe shares.
 {
-  // `settings` needs epochs, batch_size, learning_rate and weight_decay, and may give patience.
+  // `settings` needs epochs, patience, batch_size, learning_rate and weight_decay.
   training(settings):: {
     // A progress bar and one line an epoch on screen; the full log goes to out.log.
     type: 'ner_plugins',
@@ -16,9 +16,8 @@
     validation_data_loader: { batch_size: 1024 },
     trainer: {
       num_epochs: settings.epochs,
-      // The rate falls to zero at the last epoch and the best come late, so a run is stopped
-      // only when half of it has brought no gain.
-      patience: if 'patience' in settings then settings.patience else std.ceil(settings.epochs / 2),
+      // The rate falls to zero at the last epoch and the best come late, so none is set by default.
+      patience: settings.patience,
       validation_metric: '+f1',
       optimizer: {
         type: 'fused_adamw',

@@ -1,4 +1,5 @@
 // The span grid. It takes the settings of words.libsonnet too.
+local checked_settings = import 'checked_settings.libsonnet';
 local words = import 'words.libsonnet';
 
 local defaults = words.defaults {
@@ -12,7 +13,7 @@ local defaults = words.defaults {
 };
 
 function(changes={})
-  local settings = defaults + changes;
+  local settings = checked_settings(defaults, changes);
   words.config(settings) {
     model+: {
       type: 'span_grid',

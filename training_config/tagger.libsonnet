@@ -1,5 +1,6 @@
 // One tag for each token: token features, a window, an encoder, and a softmax that may also read
 // the tags before it. docs/taggers.md describes the parts.
+local checked_settings = import 'checked_settings.libsonnet';
 local common = import 'common.libsonnet';
 
 local defaults = {
@@ -24,13 +25,14 @@ local defaults = {
   dropout: 0.2,
   simple_tagger: false,  // true puts AllenNLP's own model on the same inputs and encoder
   epochs: 10,
+  patience: null,  // stop after so many epochs with no gain
   batch_size: 32,
   learning_rate: 0.005,
   weight_decay: 0.05,
 };
 
 function(changes={})
-  local settings = defaults + changes;
+  local settings = checked_settings(defaults, changes);
   // A word has 5 numbers for its case, and 5 for each of its first and last five characters.
   local size = settings.word_dim + 55 + settings.filters + settings.pos_dim;
   local slots = if settings.gating == 'average' then 1 else 2 * settings.radius + 1;

@@ -1,4 +1,5 @@
 // The stack and buffer parser. It takes the settings of words.libsonnet too.
+local checked_settings = import 'checked_settings.libsonnet';
 local words = import 'words.libsonnet';
 
 local defaults = words.defaults {
@@ -9,7 +10,7 @@ local defaults = words.defaults {
 };
 
 function(changes={})
-  local settings = defaults + changes;
+  local settings = checked_settings(defaults, changes);
   words.config(settings) {
     model+: {
       type: 'transition_ner',

@@ -1,4 +1,5 @@
 // WC-LSTM with a CRF, over characters and the words of a lexicon.
+local checked_settings = import 'checked_settings.libsonnet';
 local common = import 'common.libsonnet';
 local words = import 'words.libsonnet';
 
@@ -14,13 +15,14 @@ local defaults = words.transformer_defaults {
   hidden_size: 100,
   dropout: 0.5,
   epochs: 20,
+  patience: null,  // stop after so many epochs with no gain
   batch_size: 32,
   learning_rate: 0.008,
   weight_decay: 0.05,
 };
 
 function(changes={})
-  local settings = defaults + changes;
+  local settings = checked_settings(defaults, changes);
   local embedding = { embedding_dim: settings.dim, word_dropout: settings.word_dropout };
   common.training(settings) {
     dataset_reader: {

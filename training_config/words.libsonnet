@@ -26,7 +26,8 @@ local common = import 'common.libsonnet';
         },
       },
     },
-    [if settings.frozen_layers != settings.transformer_layers then 'trainer']+: {
+    // Also while every layer is frozen, since an override may thaw some.
+    trainer+: {
       optimizer+: {
         parameter_groups: [[['\\.transformer\\.'], { lr: settings.transformer_rate }]],
       },
@@ -46,6 +47,7 @@ local common = import 'common.libsonnet';
     encoder_layers: 1,
     dropout: 0.5,
     epochs: 16,
+    patience: null,  // stop after so many epochs with no gain
     batch_size: 32,
     learning_rate: 0.004,
     weight_decay: 0.05,
