@@ -1,7 +1,9 @@
 """Tokenising, and the passage between character offsets and token positions."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import regex
@@ -10,11 +12,14 @@ from ner_plugins.core.document import Document, Mention, Span, merge_fragments
 
 # Format and control characters, the byte-order mark among them, part tokens as spaces do.
 _BLANK = r"\s\p{Cf}\p{Cc}"
-_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_WORD = regex.compile(
-    rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED_SCRIPTS}]]+|\d+|[^{_BLANK}]", flags=regex.VERSION1
-)
-_CHARACTER = regex.compile(f"[^{_BLANK}]")
+# Each of these characters is a word or a syllable, so it is a token even among words.
+_SYLLABIC = r"\p{Han}\p{Hiragana}\p{Katakana}"
+# A character of a script that puts no spaces between words.
+UNSPACED = regex.compile(rf"[{_SYLLABIC}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}\p{{Tibetan}}]")
+_WORD = regex.compile(rf"([[\p{{L}}\p{{M}}]--[{_SYLLABIC}]]+|\d+|[^{_BLANK}])", regex.VERSION1)
+# The same on ASCII text, in the faster engine.
+_ASCII_WORD = re.compile("([A-Za-z]+|[0-9]+|[!-~])")
+_CHARACTER = regex.compile(f"([^{_BLANK}])")
 
 
 class TokenMention(NamedTuple):
@@ -25,7 +30,8 @@ class TokenMention(NamedTuple):
 
 
 # What a model finds in one run of tokens, with scores.
-Finds = list[tuple[TokenMention, float]]
+Predictions = list[tuple[TokenMention, float]]
+Finds = Predictions
 
 
 class Tokens:
@@ -75,14 +81,20 @@ Tokenizer = Callable[[str], Tokens]
 
 def split_words(text: str) -> Tokens:
     """Letter runs, digit runs and single other signs. A Han or kana character stands alone."""
-    return Tokens.at(text, [match.span() for match in _WORD.finditer(text)])
+    return _between_blanks((_ASCII_WORD if text.isascii() else _WORD).split(text))
 
 
 def split_characters(text: str) -> Tokens:
     """Every character that is not blank."""
     if text.isprintable() and " " not in text:
         return Tokens(text, range(len(text)), range(1, len(text) + 1))
-    return Tokens.at(text, [match.span() for match in _CHARACTER.finditer(text)])
+    return _between_blanks(_CHARACTER.split(text))
+
+
+def _between_blanks(parts: list[str]) -> Tokens:
+    """`parts` are blanks and tokens in turn, and together the whole text."""
+    ends = list(accumulate(map(len, parts)))
+    return Tokens(parts[1::2], ends[:-1:2], ends[1::2])
 
 
 TOKENIZERS: dict[str, Tokenizer] = {"words": split_words, "characters": split_characters}

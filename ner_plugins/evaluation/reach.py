@@ -27,7 +27,7 @@ def reachable(document: Document, model: str) -> int:
             exact = frozenset(
                 mention
                 for mention in piece.gold
-                if gold.intersection(passage.mentions(piece, [(mention, 1.0)]))
+                if gold.intersection(piece.mentions([(mention, 1.0)], document.text))
             )
             reached += len(expressible(exact, len(piece.tokens)))
     return reached

@@ -14,7 +14,7 @@ from lxml.etree import _Element as Element
 from ner_plugins.core.document import Document, Mention, Span
 from ner_plugins.core.errors import InputError, require_choice
 from ner_plugins.core.files import is_tar, open_file
-from ner_plugins.core.passages import Passage, passages_of
+from ner_plugins.core.passages import Passage, SegmentedText, passages_of
 from ner_plugins.formats.findings import DUPLICATES
 from ner_plugins.formats.genia_coordination import Part, fragments_of, is_unfinished, terms_of
 from ner_plugins.formats.source import Source, files_of
@@ -217,7 +217,7 @@ def _article(document: Document, target: Target) -> Element:
     tokens = fitted_tokens(document)
     continuous = replace(document, mentions=target.continuous(document))
     passages = list(passages_of(continuous, lambda _: tokens))
-    for passage in passages or [Passage(document, tokens, [], [0])]:
+    for passage in passages or [Passage(SegmentedText(document, tokens, [0]), 0, tokens, [], [0])]:
         abstract.append(_sentence(passage, target))
         abstract[-1].tail = "\n"
     return article

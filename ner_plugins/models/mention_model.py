@@ -129,7 +129,7 @@ class MentionModel(Model):
         for group, encoded, lengths in self._encoded(batch, pieces):
             for index, finds in zip(group, self.decode(encoded, lengths), strict=True):
                 owner = owners[index]
-                found[owner] += batch.passages[owner].mentions(pieces[index], finds)
+                found[owner] += pieces[index].mentions(finds, batch.passages[owner].document.text)
             if with_loss:
                 loss = loss + self.loss(encoded, lengths, self._gold(pieces, group))[0]
         return found, loss

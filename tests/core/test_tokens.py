@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ner_plugins import Mention
-from ner_plugins.core.sentences import split_sentences
+from ner_plugins.core.sentences import split_prose
 from ner_plugins.core.tokens import TOKENIZERS, split_characters, split_words
 
 
@@ -42,10 +42,28 @@ def test_widening_moves_out_to_token_edges():
         ["Dr. Lee gave 2.5 mg, e.g. Advil, to J. Smith. ", "Fine."],
         ["one line\r\n\r\n", "the next.\n", "and a third\n"],
         ["他来了。", "“真的吗？！”", "真的"],
+        ["See Mt. Rainier on Jan. 5, 2020 with Gen. Ada Lund. ", "Bacillus sp. KX4 grew."],
+        ["他看了《你好！明天》。", "好!", "真的?", "Hi!There"],
+        ["वह आया। ", "هل جاء؟ ", "نعم"],
+        ["He reports chest\npain at rest."],
+        ["He reports chest\r\n  pain at rest.\r\n", "Fine."],
+        [
+            "The sample that we took from a well held E.\n"
+            "coli and was sent to the University of\nOslo."
+        ],
+        ["he had been taking the tablets for a week when his\nknees began to ache"],
+        ["上个月的会议结束以后，张伟和他的两位同事前往苏\n州，在那里住了三天。"],
+        ["Side effects:\n", "nausea\n", "dry mouth\n", "itchy skin\n", "I stopped."],
+        ["Ada Lund\n", "Oslo City Council\n", "Bo Berg"],
+        ["severe back pain\n", "loss of appetite\n", "pins and needles"],
+        ["The Royal Institute of Technology in Stockholm\n", "Norwegian School of Economics"],
+        ["These were the reactions that the nurse wrote down\n", "- nausea.\n", "- a rash."],
+        ["A title that is long enough to pass for a full line\n", "Its abstract " * 9 + "ends."],
+        ["张伟\n", "李娜\n", "王芳。"],
         [""],
     ],
 )
 def test_sentences(sentences):
     text = "".join(sentences)
-    starts = split_sentences(text)
+    starts = split_prose(text)
     assert [text[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True)] == sentences
