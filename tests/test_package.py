@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from ner_plugins.commands import COMMANDS
 from tests.support import ROOT, found
 
 PACKAGE = ROOT / "ner_plugins"
@@ -47,6 +48,14 @@ def test_imports_point_down_and_the_lowest_layers_have_no_torch():
                 assert layer_of(rest[0]) <= layer, f"{path} imports {rest}"
             if top in ("torch", "allennlp", "numba"):
                 assert layer >= layer_of("modules"), f"{path} imports {top}"
+
+
+def test_no_command_imports_another():
+    for path in (PACKAGE / "commands").glob("*.py"):
+        imported = {
+            names[2] for names in imports_of(path) if names[:2] == ["ner_plugins", "commands"]
+        }
+        assert not imported & COMMANDS.keys(), path
 
 
 def test_importing_the_package_loads_no_torch():

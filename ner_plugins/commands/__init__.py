@@ -4,10 +4,16 @@ import argparse
 import importlib
 import io
 import logging
+import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from types import ModuleType
 
-from ner_plugins.core.errors import InputError
+from ner_plugins.core.errors import InputError, described
+from ner_plugins.core.files import is_standard_output
 from ner_plugins.resources.sources import with_download_advice
 
 COMMANDS = {
@@ -16,15 +22,22 @@ COMMANDS = {
     "score": "compare predictions with gold annotations",
     "init": "write a training config that suits your files",
     "annotate": "label files or folders with a trained model",
+    "export": "make a model.ner, which runs without torch, from an archive",
+    "info": "describe a trained model",
+    "serve": "answer requests for a model over HTTP, with a page to try it",
     "show": "draw mentions, and mistakes, in one HTML page",
     "download": "fetch the open corpora, vectors and tables that the recipes read",
     "vectors": "train and evaluate Chinese word vectors",
 }
 
+# A shell gives these statuses to programs that SIGINT and SIGPIPE end.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = argparse.ArgumentParser(prog="ner-plugins")
+    parser.add_argument("--version", action="version", version=_version(arguments))
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)
@@ -37,9 +50,44 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        return command.run(options) or 0
+        with _unwinding_on_sigterm():
+            return _run(command, options)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would try to flush once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return _PIPE_CLOSED
     except (InputError, OSError) as error:
-        print(f"error: {with_download_advice(error)}", file=sys.stderr)
+        print(f"error: {described(with_download_advice(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
+
+
+def _version(arguments: Sequence[str]) -> str:
+    if arguments and arguments[0] in COMMANDS:
+        return ""  # Looking it up would slow every command.
+    from importlib.metadata import version
+
+    return f"ner-plugins {version('ner-plugins')}"
+
+
+def _run(command: ModuleType, options: argparse.Namespace) -> int:
+    """Where the output goes to standard output, what the command says goes to standard error."""
+    output = getattr(options, "output", None)
+    with redirect_stdout(sys.stderr if output and is_standard_output(output) else sys.stdout):
+        status = command.run(options) or 0
+    sys.stdout.flush()
+    return status
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """By default the signal ends Python on the spot, and unfinished outputs would stay."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

@@ -12,10 +12,10 @@ from ner_plugins.commands.format_options import (
 )
 from ner_plugins.commands.tables import counted
 from ner_plugins.core.document import Document, Mention
-from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import guard_outputs
 from ner_plugins.core.tokens import TOKENIZERS
 from ner_plugins.decoding.tags import SCHEMES
-from ner_plugins.formats import FORMATS, format_of, write_documents
+from ner_plugins.formats import FORMATS, format_of, output_kind, write_documents
 from ner_plugins.formats.findings import LEFT_OUT, Findings
 from ner_plugins.formats.nesting import nest, unnest
 
@@ -23,8 +23,8 @@ _ONE_WAY = "mentions that would not come back"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="INPUT", help="a file, a folder or a zip")
-    parser.add_argument("output", type=Path, metavar="OUTPUT", help="a file; for brat, a folder")
+    parser.add_argument("input", type=Path, metavar="INPUT", help="a file, folder or zip, or -")
+    parser.add_argument("output", metavar="OUTPUT", help="a file or -; for brat, a folder")
     add_reading_options(parser)
     group = parser.add_argument_group("writing")
     group.add_argument("--to", choices=FORMATS, metavar="FORMAT", help="the output's format")
@@ -46,8 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     source, output = input_of(arguments.input, arguments), arguments.output
     refuse_unused_options(arguments, [source])
-    refuse_to_replace(source.path, output)
     format = arguments.to or format_of(output, "--to", writing=True)
+    guard_outputs([output], [source], output_kind(output, format))
     options = {name: value for name in ("scheme", "tokens") if (value := getattr(arguments, name))}
     totals: Counter[str] = Counter()
     repairs, rewritings = Findings(), Findings()
@@ -105,17 +105,6 @@ def _discontinuous(document: Document) -> int:
 def _named(mention: Mention, document: Document) -> str:
     place = "" if document.id is None else f" of document {document.id}"
     return f"the {mention.label!r} mention {mention.text_in(document.text)!r}{place}"
-
-
-def refuse_to_replace(input: Path, output: Path) -> None:
-    if not (input.exists() and output.exists()):
-        return
-    # One file of a brat pair brings in the other.
-    pair = [input.with_suffix(suffix) for suffix in (".txt", ".ann")] if input.is_file() else []
-    related = [input, *pair] if pair and all(path.exists() for path in pair) else [input]
-    inside = output.is_file() and input.resolve() in output.resolve().parents
-    if inside or any(map(output.samefile, related)):
-        raise InputError("is the input, or a file of it; name another output", output)
 
 
 def _print_findings(findings: Findings) -> None:

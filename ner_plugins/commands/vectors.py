@@ -2,14 +2,15 @@
 
 import argparse
 import dataclasses
-import json
 import logging
 import math
 import os
 from collections.abc import Callable
 from pathlib import Path
 
+from ner_plugins.commands.tables import print_json, print_table
 from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import STANDARD_STREAM, guard_outputs
 from ner_plugins.resources.vector_files import read_word2vec
 from ner_plugins.vectors import settings as choices
 from ner_plugins.vectors.evaluation import Evaluator
@@ -63,11 +64,11 @@ def _at_least(least: float, kind: Callable[[str], float] = int) -> Callable[[str
 def _add_train(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpus", type=Path, help="a sentence or a paragraph a line; may be .gz, .bz2 or .xz")
-    add("output", type=Path, help="word2vec text or, if it ends in .bin, binary")
+    add("output", help="word2vec text or, if it ends in .bin, binary")
     add("--method", required=True, choices=choices.METHODS)
     add("--segmented", action="store_true", help="spaces part the words; else jieba cuts them")
     add("--simplify", action="store_true", help="turn traditional script into simplified")
-    add("--character-output", type=Path, metavar="FILE", help="(NAME.characters.txt for NAME.txt)")
+    add("--character-output", metavar="FILE", help="(NAME.characters.txt for NAME.txt)")
     add("--compose", type=Path, metavar="WORDS", help="also compose vectors for these words")
     for name, meaning in (
         ("dimension", "numbers in a vector"),
@@ -100,7 +101,7 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
 
 def _add_glyphs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("font", type=Path, help="a .ttf, .otf or .ttc file")
-    parser.add_argument("output", type=Path, help="word2vec text or, if it ends in .bin, binary")
+    parser.add_argument("output", help="word2vec text or, if it ends in .bin, binary")
     parser.add_argument("--text", type=Path, help="train on its characters, not the whole font")
     _add_shared(parser, "--")
 
@@ -161,6 +162,7 @@ def _glyphs(options: argparse.Namespace) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
+    guard_outputs([STANDARD_STREAM], [options.vectors, *options.files])
     sets = [
         (path, read_evaluation_set(path, options.kind, options.simplify, options.encoding))
         for path in options.files
@@ -170,11 +172,16 @@ def _evaluate(options: argparse.Namespace) -> None:
         (path, items.kind, score) for path, items in sets for score in evaluator.scores(items)
     ]
     if options.json:
-        rows = [{"file": str(path), "kind": kind, **s._asdict()} for path, kind, s in scores]
-        print(json.dumps(rows, ensure_ascii=False, indent=2))
+        print_json([{"file": str(path), "kind": kind, **s._asdict()} for path, kind, s in scores])
         return
-    names = [f"{path.name} ({kind}): {score.section}" for path, kind, score in scores]
-    for name, (_, _, score) in zip(names, scores, strict=True):
-        value = "-" if score.value is None else f"{score.value:.4f}"
-        coverage = f"{score.covered} of {score.total} covered"
-        print(f"{name:<{max(map(len, names))}}  {score.metric} {value:>7}  {coverage}")
+    print_table(
+        [
+            [
+                f"{path.name} ({kind}): {score.section}",
+                score.metric,
+                None if score.value is None else f"{score.value:.4f}",
+                f"{score.covered} of {score.total} covered",
+            ]
+            for path, kind, score in scores
+        ]
+    )

@@ -35,3 +35,10 @@ class MissingFile(InputError):
 def require_choice(name: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         raise InputError(f"{value!r} is not a {name}; choose from {', '.join(choices)}")
+
+
+def described(error: BaseException) -> str:
+    """One line for the user. The system's own errors also get their file first."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

@@ -9,7 +9,16 @@ from typing import Any
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError, require_choice
-from ner_plugins.core.files import OPENERS, PathLike, atomic_output, is_tar, reading
+from ner_plugins.core.files import (
+    OPENERS,
+    OutputKind,
+    PathLike,
+    atomic_output,
+    guard_outputs,
+    is_stream,
+    is_tar,
+    reading,
+)
 from ner_plugins.formats.findings import Findings
 from ner_plugins.formats.source import Source, files_of
 from ner_plugins.formats.target import Target
@@ -32,7 +41,7 @@ _CANDIDATES = {".json": ("w2ner", "label-studio", "jsonl"), ".txt": ("conll", "i
 
 
 def format_of(path: PathLike, option: str = "--from", writing: bool = False) -> str:
-    """The format that a path's name settles. A folder or a zip is brat."""
+    """The format that a path's name settles. A folder or a zip is brat, and a stream jsonl."""
     path = Path(path)
     packed = path.suffix.lower() in (*OPENERS, ".zip")
     name = Path(path.stem.lower() if packed else path.name.lower())
@@ -40,6 +49,8 @@ def format_of(path: PathLike, option: str = "--from", writing: bool = False) -> 
         return "brat"
     if name.suffix in _BY_EXTENSION:
         return _BY_EXTENSION[name.suffix]
+    if is_stream(path):
+        return "jsonl"
     if is_tar(path) and name.name.startswith("genia"):
         return "genia"
     if path.suffix.lower() == ".zip" or (writing and not path.suffix):
@@ -85,11 +96,11 @@ def write_documents(
     documents: Iterable[Document], path: PathLike, format: str | None = None, **options: Any
 ) -> Findings:
     """Write UTF-8, whole or not at all. The result counts what the format could not hold."""
-    path, findings = Path(path), Findings()
     format = format or format_of(path, "--to", writing=True)
     write = _function(format, "write", options)
+    guard_outputs([path], kind=output_kind(path, format))
+    path, findings = Path(path), Findings()
     zipped = path.suffix.lower() == ".zip"
-    _check_replaceable(path, folder=format == "brat" and not zipped)
     with atomic_output(path) as scratch:
         content = scratch.with_name("content") / path.stem if zipped else scratch
         content.parent.mkdir(exist_ok=True)
@@ -109,17 +120,18 @@ def _refuse_tar(path: Path) -> None:
         raise InputError("is a tar archive; unpack it and give the folder", path)
 
 
-def _check_replaceable(path: Path, folder: bool) -> None:
+def output_kind(path: PathLike, format: str) -> OutputKind:
+    """Whether the format makes a file or a folder of this name."""
+    suffix = Path(path).suffix.lower()
     if is_tar(path):
         raise InputError("tar archives are not written; name a plain file or a .zip", path)
-    if folder and path.suffix.lower() in (".ann", *OPENERS):
+    if suffix == ".zip" and is_stream(path):
+        raise InputError("is a stream, which takes no zip; name a file", path)
+    if format != "brat" or suffix == ".zip":
+        return "file"
+    if suffix in (".ann", *OPENERS):
         raise InputError("brat is written as a folder or a .zip; name one of those", path)
-    if not path.exists():
-        return
-    if folder and (not path.is_dir() or any(path.iterdir())):
-        raise InputError("exists and is not an empty folder; remove it or name a new one", path)
-    if not folder and not path.is_file():
-        raise InputError("exists and is not a plain file; name a file to write", path)
+    return "empty folder"
 
 
 def options_of(format: str, action: str) -> set[str]:

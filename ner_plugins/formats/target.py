@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from ner_plugins.core.document import Document, Mention
-from ner_plugins.core.files import open_file
+from ner_plugins.core.files import is_stream, open_file
 from ner_plugins.formats.findings import LEFT_OUT, Findings
 
 WHITE_SPACE = re.compile(r"\s")
@@ -22,7 +22,9 @@ class Target:
 
     @contextmanager
     def opened(self, errors: str = "strict") -> Iterator[IO[str]]:
-        with open_file(self.scratch, "wt", encoding="utf-8", errors=errors, newline="") as file:
+        # A stream's reader gets each document as it comes.
+        place = self.path if is_stream(self.path) else self.scratch
+        with open_file(place, "wt", encoding="utf-8", errors=errors, newline="") as file:
             yield file
 
     def warn(self, kind: str, message: str) -> None:

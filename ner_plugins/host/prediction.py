@@ -3,30 +3,58 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from allennlp.commands import predict
 from allennlp.common.file_utils import cached_path
 from allennlp.common.util import JsonDict, lazy_groups_of
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import numbered_lines
+from ner_plugins.core.files import is_standard_output, is_stream, numbered_lines, open_file, writing
 from ner_plugins.features.batching import batches_of
 
 Line = tuple[int, str]
 
 
 class LinePredictManager(predict._PredictManager):
+    def __init__(
+        self, predictor: Any, input_file: str, output_file: str | None, *rest: Any, **options: Any
+    ) -> None:
+        # The host would empty the output here, before it has read a line.
+        super().__init__(predictor, input_file, None, *rest, **options)
+        self._output_path = output_file
+        if output_file and is_standard_output(output_file):
+            self._print_to_console = False
+
     def run(self) -> None:
-        if self._dataset_reader is not None or not hasattr(self._predictor, "reads_documents"):
-            super().run()
-            return
+        with ExitStack() as self._closing:
+            if self._dataset_reader is None and hasattr(self._predictor, "reads_documents"):
+                self._answer_lines()
+            else:
+                super().run()
+            self._open_output()  # An empty input gives an empty output.
+
+    def _maybe_print_to_console_and_file(self, *arguments: Any, **options: Any) -> None:
+        self._open_output()
+        super()._maybe_print_to_console_and_file(*arguments, **options)
+
+    def _open_output(self) -> None:
+        if self._output_path and self._output_file is None:  # type: ignore[has-type]
+            self._closing.enter_context(writing(self._output_path))
+            if not is_stream(self._output_path):
+                Path(self._output_path).parent.mkdir(parents=True, exist_ok=True)
+            file = open_file(self._output_path, "wt", encoding="utf-8")
+            if is_stream(self._output_path):  # Its reader may be waiting for each line.
+                file.reconfigure(line_buffering=True)  # type: ignore[attr-defined]
+            self._output_file = self._closing.enter_context(file)
+
+    def _answer_lines(self) -> None:
         answers = (pair for batch in self._batches() for pair in self._answers(batch))
-        with self._output_file or nullcontext():
-            for index, (record, answer) in enumerate(answers):
-                shown = json.dumps(record) if self._print_to_console else None
-                self._maybe_print_to_console_and_file(index, answer, shown)
+        for index, (record, answer) in enumerate(answers):
+            shown = json.dumps(record) if self._print_to_console else None
+            self._maybe_print_to_console_and_file(index, answer, shown)
 
     def _batches(self) -> Iterable[list[Line]]:
         path = None if self._input_file == "-" else Path(cached_path(self._input_file))

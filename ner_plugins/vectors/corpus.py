@@ -17,7 +17,15 @@ import numpy as np
 import regex
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import OPENERS, PathLike, decoded, open_file, reading
+from ner_plugins.core.files import (
+    OPENERS,
+    PathLike,
+    decoded,
+    is_stream,
+    open_file,
+    reading,
+    writing,
+)
 from ner_plugins.vectors.segmentation import LINE_BREAK, split_words
 from ner_plugins.vectors.workers import progress, stream_map
 
@@ -69,7 +77,7 @@ def open_corpus(
     numbers: defaultdict[str, int] = defaultdict(count(1).__next__, {LINE_BREAK: 0})
     with tempfile.TemporaryDirectory(prefix="ner-plugins-") as folder:
         id_file = Path(folder) / "ids"
-        with id_file.open("wb") as file:
+        with writing(id_file), id_file.open("wb") as file:
             for words in _word_stream(path, segmented, simplify, processes, encoding):
                 file.write(np.fromiter(map(numbers.__getitem__, words), _ID, len(words)).tobytes())
         corpus = _counted(list(numbers), id_file, min_count, path)
@@ -114,9 +122,9 @@ def _word_stream(
 ) -> Iterator[list[str]]:
     split = partial(split_words, segmented=segmented, simplify=simplify)
     with reading(path):
-        size = os.path.getsize(path)
+        size = 0 if is_stream(path) else os.path.getsize(path)
     pieces = _pieces(path, size, segmented, encoding)
-    if segmented or processes == 1 or size < _BYTES_WORTH_PROCESSES:
+    if segmented or processes == 1 or 0 < size < _BYTES_WORTH_PROCESSES:
         yield from map(split, pieces)
         return
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as executor:
@@ -132,7 +140,7 @@ def _pieces(path: PathLike, size: int, segmented: bool, encoding: str) -> Iterat
         reading(path),
         open_file(path, "rb") as raw,
         decoded(raw, path, encoding) as file,
-        progress("reading", None if is_compressed else size, "bytes") as bar,
+        progress("reading", None if is_compressed else size or None, "bytes") as bar,
     ):
         while text := file.read(_PIECE_CHARACTERS):
             bar.update(len(text.encode(encoding)))

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from ner_plugins.core.files import PathLike, atomic_output
-from ner_plugins.resources.vector_files import named_rows, split_name
+from ner_plugins.resources.vector_files import named_rows
 from ner_plugins.vectors.autoencoder import train_autoencoder
 from ner_plugins.vectors.fonts import SIDE
-from ner_plugins.vectors.output import write_word2vec
+from ner_plugins.vectors.output import picture_beside, write_word2vec
 from ner_plugins.vectors.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def learn_glyph_features(
     model = train_autoencoder(studied, settings)
     features = model.features(np.array(list(glyphs.values())))
     shown = studied[np.random.default_rng(settings.seed).permutation(len(studied))[:_PICTURED]]
-    picture = Path(path).with_name(f"{split_name(path)[0]}.png")
+    picture = picture_beside(path)
     with atomic_output(path) as features_file, atomic_output(picture) as picture_file:
         write_word2vec(named_rows(list(glyphs), features), features_file)
         _save_picture(shown, model.reconstructions(shown), picture_file)

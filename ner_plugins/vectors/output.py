@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import PathLike, open_file
+from ner_plugins.core.files import PathLike, is_stream, open_file
 from ner_plugins.resources.vector_files import BINARY_FLOAT, WordVectors, is_binary, split_name
 
 _MILLION = 10**6
@@ -18,8 +18,17 @@ _SPACE, _MINUS, _POINT, _ZERO, _NEWLINE = b" -.0\n"
 
 def beside(path: PathLike, kind: str) -> Path:
     """The name of a further output: `news.txt.gz` has `news.characters.txt.gz` beside it."""
-    stem, ending = split_name(path)
-    return Path(path).with_name(f"{stem}.{kind}{ending}")
+    return _named_after(path, f"{kind}{split_name(path)[1]}")
+
+
+def picture_beside(path: PathLike) -> Path:
+    return _named_after(path, "png")
+
+
+def _named_after(path: PathLike, ending: str) -> Path:
+    if is_stream(path):
+        raise InputError(f"is a stream, so no .{ending} file can lie beside it; name a file", path)
+    return Path(path).parent / f"{split_name(path)[0]}.{ending}"
 
 
 def write_word2vec(vectors: WordVectors, path: PathLike) -> None:

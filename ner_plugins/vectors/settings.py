@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ner_plugins.core.files import PathLike
+
 WORD_METHODS = ("cbow", "skipgram")
 GWE_METHODS = ("gwe-context", "gwe-target")
 CWE_METHODS = ("cwe", "mge", *GWE_METHODS)
@@ -47,11 +49,11 @@ class Files:
     """What a run reads and writes. Each field is the option of the same name."""
 
     corpus: Path
-    output: Path
+    output: PathLike
     segmented: bool = False
     simplify: bool = False
     encoding: str = "utf-8"
-    character_output: Path | None = None
+    character_output: PathLike | None = None
     compose: Path | None = None
     components: Path | None = None
     radicals: Path | None = None

@@ -1,21 +1,21 @@
 """A whole run, from the user's files to the user's files. Mistakes surface before the long part."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import atomic_output, numbered_lines
+from ner_plugins.core.files import PathLike, atomic_output, guard_outputs, numbered_lines
 from ner_plugins.resources.character_tables import CharacterTable, read_character_table
 from ner_plugins.resources.vector_files import read_glyph_features
 from ner_plugins.resources.word_lists import read_lexicon
 from ner_plugins.vectors import negative_sampling
 from ner_plugins.vectors.corpus import Corpus, open_corpus
 from ner_plugins.vectors.fonts import draw_glyphs
-from ner_plugins.vectors.output import beside, write_word2vec
+from ner_plugins.vectors.output import beside, picture_beside, write_word2vec
 from ner_plugins.vectors.recipes import Resources
 from ner_plugins.vectors.segmentation import is_han, simplified
 from ner_plugins.vectors.settings import GLYPH_METHODS, RNN_METHODS, WORD_METHODS, Files, Settings
@@ -27,25 +27,26 @@ _EXAMPLES_SHOWN = 10
 
 
 def train_to_files(files: Files, settings: Settings) -> None:
+    guard_outputs([files.output])  # The other outputs take their names from it.
     outputs = [files.output]
     if settings.method not in WORD_METHODS:
         outputs.append(files.character_output or beside(files.output, "characters"))
     learnt_glyphs = beside(files.output, "glyphs") if files.font else None
     inputs = [files.corpus, files.compose, files.non_compositional, files.font, files.glyphs]
-    _check_outputs([*outputs, learnt_glyphs], [*inputs, files.components, files.radicals])
+    picture = learnt_glyphs and picture_beside(learnt_glyphs)
+    guard_outputs([*outputs, learnt_glyphs, picture], [*inputs, files.components, files.radicals])
+    trained = _train(files, settings, learnt_glyphs)
     with ExitStack() as stack:
-        scratches = [stack.enter_context(atomic_output(path)) for path in outputs]
-        trained = _train(files, settings, learnt_glyphs)
-        for vectors, scratch in zip(trained, scratches, strict=False):
-            write_word2vec(vectors, scratch)
+        for vectors, path in zip(trained, outputs, strict=False):
+            write_word2vec(vectors, stack.enter_context(atomic_output(path)))
     for vectors, path in zip(trained, outputs, strict=False):
         logger.info(f"wrote {len(vectors.words):,} vectors to {path}")
 
 
 def glyphs_to_file(
-    font: Path, output: Path, text: Path | None, settings: Settings, encoding: str = "utf-8"
+    font: Path, output: PathLike, text: Path | None, settings: Settings, encoding: str = "utf-8"
 ) -> None:
-    _check_outputs([output], [font, text])
+    guard_outputs([output, picture_beside(output)], [font, text])
     characters: set[str] = set()
     for _, line in numbered_lines(text, encoding) if text else ():
         characters.update(line)
@@ -97,21 +98,11 @@ def _train(files: Files, settings: Settings, learnt_glyphs: Path | None) -> Trai
 
 
 def _learn_glyphs(
-    bitmaps: dict[str, np.ndarray], characters: Collection[str], path: Path, settings: Settings
+    bitmaps: dict[str, np.ndarray], characters: Collection[str], path: PathLike, settings: Settings
 ) -> None:
     from ner_plugins.vectors.glyphs import learn_glyph_features  # loads torch
 
     learn_glyph_features(bitmaps, characters, path, settings)
-
-
-def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.is_dir():
-            raise InputError("is a folder; name a file to write, such as vectors.txt", path)
-        if path.resolve() in taken:
-            raise InputError("is already a file of this run; give the output another name", path)
-        taken.add(path.resolve())
 
 
 def _read_parts(files: Files, settings: Settings) -> CharacterTable:

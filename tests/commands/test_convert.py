@@ -47,7 +47,7 @@ def test_a_failure_leaves_everything_as_it_was(tmp_path, capsys, output, content
         ("post.jsonl brat/../post.jsonl", "is the input"),
         ("post.jsonl link.jsonl", "is the input"),
         ("brat brat", "is the input"),
-        ("brat brat/post.txt --to text", "is the input"),
+        ("brat brat/post.txt --to text", "inside the input folder"),
         ("brat/post.ann brat/post.txt --to text", "is the input"),
         ("post.jsonl brat", "not an empty folder"),
         ("post.jsonl brat --to jsonl", "not a plain file"),

@@ -76,7 +76,7 @@ def test_each_option_changes_the_vectors():
     [
         ("train empty.txt out.txt --method cbow", "empty.txt: holds no words"),
         ("train absent.txt out.txt --method cbow", "absent.txt: cannot be read"),
-        ("train out.txt out.txt --method cbow", "give the output another name"),
+        ("train out.txt out.txt --method cbow", "is the input"),
         ("train corpus.txt . --method cbow", "is a folder"),
         (f"{TRAIN} --method jwe", "needs exactly one of --components"),
         (f"{TRAIN} --method mge", "needs radicals"),
@@ -84,7 +84,7 @@ def test_each_option_changes_the_vectors():
         (f"{TRAIN} --method cbow --radicals radicals.txt", "has no use for --radicals"),
         (f"{TRAIN} --method gwe-target", "give a Chinese font as --font"),
         (f"{TRAIN} --method rnn-glove --font absent.ttf", "absent.ttf: cannot be read as a font"),
-        (f"{TRAIN} --method gwe-target --glyphs out.txt", "give the output another name"),
+        (f"{TRAIN} --method gwe-target --glyphs out.txt", "is the input"),
         (f"{TRAIN} --method cwe --rate 1000", "diverged"),
         (f"{TRAIN} --method cwe --sample 1e-12", "nothing was learnt"),
         (f"{TRAIN} --method cwe --encoding latin-1", "has no Chinese word"),

@@ -1,0 +1,91 @@
+"""The options with which `score` and `show` read predictions and their gold annotations."""
+
+import argparse
+import logging
+from collections.abc import Iterable
+
+from ner_plugins.commands.format_options import (
+    Input,
+    add_reading_options,
+    columns,
+    input_of,
+    refuse_unused_options,
+)
+from ner_plugins.core.document import Document
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import is_stream
+from ner_plugins.evaluation.pairing import Pair, pair_documents
+from ner_plugins.formats import FORMATS, format_of
+
+logger = logging.getLogger(__name__)
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--labels", metavar="L,...", help="take only these labels")
+    add_reading_options(parser)
+    group = parser.add_argument_group("reading GOLD, where it differs")
+    group.add_argument("--gold-from", choices=FORMATS, metavar="FORMAT")
+    group.add_argument("--gold-encoding", metavar="ENCODING")
+    group.add_argument("--gold-tag-columns", type=columns, metavar="N,...")
+
+
+def inputs_of(arguments: argparse.Namespace) -> list[Input]:
+    """Gold, if any was named, and then the predictions."""
+    inputs = [_gold_input(arguments)] if arguments.gold else []
+    inputs.append(input_of(arguments.predicted, arguments))
+    refuse_unused_options(arguments, inputs)
+    return inputs
+
+
+def paired(inputs: list[Input], labels: str | None) -> list[Pair]:
+    gold_path, predicted_path = (each.path for each in inputs)
+    gold, predicted = loaded(inputs, labels)
+    try:
+        pairs = pair_documents(gold, predicted)
+    except InputError as error:
+        raise InputError(f"does not pair up with {gold_path}: {error}", predicted_path) from None
+    if not any(document.mentions for document in gold):
+        logger.warning("warning: %s has no mentions to score against", gold_path)
+    return pairs
+
+
+def loaded(inputs: Iterable[Input], labels: str | None) -> list[list[Document]]:
+    corpora = list(map(_load, inputs))
+    if labels is not None:
+        _keep_labels([document for corpus in corpora for document in corpus], labels)
+    return corpora
+
+
+def _gold_input(arguments: argparse.Namespace) -> Input:
+    """`--from` serves for gold too, but only where gold's own name settles nothing."""
+    format = arguments.gold_from or (arguments.format if is_stream(arguments.gold) else None)
+    try:
+        format = format or format_of(arguments.gold, "--gold-from")
+    except InputError:
+        if (format := arguments.format) is None:
+            raise
+    gold = input_of(arguments.gold, arguments, format)
+    if arguments.gold_tag_columns:
+        gold.options["tag_columns"] = arguments.gold_tag_columns
+    return gold._replace(encoding=arguments.gold_encoding or gold.encoding)
+
+
+def _load(source: Input) -> list[Document]:
+    documents = []
+    for document in source.read():
+        document.tokens = None  # most of a document's memory, and no part of its score
+        documents.append(document)
+    if not documents:
+        raise source.empty()
+    return documents
+
+
+def _keep_labels(documents: list[Document], names: str) -> None:
+    wanted = {name.strip() for name in names.split(",") if name.strip()}
+    seen = {mention.label for document in documents for mention in document.mentions}
+    if unknown := sorted(wanted - seen):
+        raise InputError(
+            f"no input has the label {unknown[0]!r}; choose among {', '.join(sorted(seen))}"
+        )
+    for document in documents:
+        document.mentions = [mention for mention in document.mentions if mention.label in wanted]
