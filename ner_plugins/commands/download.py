@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from ner_plugins.core.errors import InputError, require_choice
+from ner_plugins.core.files import UNFINISHED
 from ner_plugins.formats import read_documents, write_documents
 from ner_plugins.formats.findings import Findings
 from ner_plugins.formats.genia_w2ner import as_w2ner_sentences
@@ -46,7 +47,7 @@ def _described(name: str, source: DataSource) -> str:
 
 def _bring(source: DataSource, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as downloads:
+    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=folder) as downloads:
         for file in source.files:
             path, key = folder / file.name, f"{folder.name}/{file.name}"
             if path.exists():

@@ -1,19 +1,15 @@
 """Bringing one file of a data source from its makers, checked before it gets its name."""
 
 import hashlib
+import shutil
 import tarfile
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
 
-import requests
 from tqdm import tqdm
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import atomic_output, is_tar, open_file, reading
+from ner_plugins.core.files import atomic_output, is_tar, open_file, reading, writing
 from ner_plugins.resources.checksums import CHECKSUMS
 from ner_plugins.resources.sources import File
 
@@ -51,23 +47,28 @@ def lay_out(file: File, folder: Path, downloads: Path) -> None:
 
     if file.member:
         require_sound(original, original.name)
+    content = _unpacked(original, file.member, downloads, origin) if file.member else original
     with atomic_output(path) as scratch:
-        with _content(original, file.member, origin) as content, open_file(scratch, "wb") as copy:
-            _write(iter(partial(content.read, _CHUNK_BYTES), b""), copy, f"writing {path.name}")
+        with content.open("rb") as plain, open_file(scratch, "wb") as copy:
+            shutil.copyfileobj(plain, copy)
         require_sound(scratch, file.name, file.signature)
+    if file.member:
+        content.unlink()
 
 
 def _download(url: str, path: Path, by_hand: Path) -> None:
-    # Without transfer compression, the length that the server announces is the file's.
-    headers = {"Accept-Encoding": "identity"}
+    import pooch
+    import requests
+
+    pooch.get_logger().setLevel("WARNING")
+    bar = tqdm(
+        desc=f"fetching {path.name}", total=1, unit="B", unit_scale=True, delay=1, leave=False
+    )
+    downloader = pooch.HTTPDownloader(bar, _CHUNK_BYTES, timeout=_PATIENCE_SECONDS)
     try:
-        with requests.get(url, headers=headers, stream=True, timeout=_PATIENCE_SECONDS) as reply:
-            reply.raise_for_status()
-            size = int(reply.headers.get("Content-Length", 0)) or None
-            with path.open("wb") as file:
-                _write(reply.iter_content(_CHUNK_BYTES), file, f"fetching {path.name}", size)
-            if size and reply.raw.tell() < size:
-                raise requests.ConnectionError
+        # Our checksums are of the content under its own name, so `lay_out` compares them.
+        with bar, writing(by_hand):
+            pooch.retrieve(url, None, path.name, path.parent, downloader=downloader)
     except requests.RequestException as error:
         answer = error.response
         cause = (
@@ -81,26 +82,16 @@ def _download(url: str, path: Path, by_hand: Path) -> None:
         ) from None
 
 
-def _write(chunks: Iterable[bytes], file: IO[bytes], task: str, size: int | None = None) -> None:
-    with tqdm(desc=task, total=size, unit="B", unit_scale=True, delay=1, leave=False) as bar:
-        for chunk in chunks:
-            bar.update(file.write(chunk))
-
-
-@contextmanager
-def _content(original: Path, member: str | None, origin: str) -> Iterator[IO[bytes]]:
-    """The member is only read, so no name in an archive decides where anything is written."""
+def _unpacked(archive: Path, member: str, downloads: Path, origin: str) -> Path:
+    folder = downloads / "unpacked"
     try:
-        if member is None:
-            with original.open("rb") as file:
-                yield file
-        elif is_tar(original):
-            with tarfile.open(original) as tar:
-                if (content := tar.extractfile(member)) is None:
-                    raise KeyError(member)
-                yield content
-        else:
-            with zipfile.ZipFile(original) as archive, archive.open(member) as content:
-                yield content
+        with writing(downloads.parent):
+            if is_tar(archive):
+                with tarfile.open(archive) as tar:
+                    tar.extract(member, folder, filter="data")
+            else:
+                with zipfile.ZipFile(archive) as zipped:
+                    zipped.extract(member, folder)
     except (KeyError, tarfile.TarError, zipfile.BadZipFile):
         raise InputError(f"{origin} is no sound archive with {member}; fetch it again") from None
+    return folder / member

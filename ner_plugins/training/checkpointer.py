@@ -8,7 +8,7 @@ import torch
 from allennlp.training import Checkpointer, GradientDescentTrainer
 from allennlp.training.trainer import TrainerCheckpoint
 
-from ner_plugins.core.files import PathLike, atomic_output
+from ner_plugins.core.files import UNFINISHED, PathLike, atomic_output
 from ner_plugins.training.distributed import workers_on_machine
 
 
@@ -34,7 +34,7 @@ class AtomicCheckpointer(Checkpointer):
 
     def load_checkpoint(self) -> TrainerCheckpoint | None:
         if self._is_primary:
-            for leftover in Path(self._serialization_dir).glob(".unfinished-*"):
+            for leftover in Path(self._serialization_dir).glob(f"{UNFINISHED}*"):
                 shutil.rmtree(leftover)
         if (checkpoint := super().load_checkpoint()) is not None:
             torch.set_rng_state(checkpoint.trainer_state["random_state"])
