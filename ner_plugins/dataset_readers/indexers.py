@@ -135,6 +135,7 @@ class LexiconIndexer(BatchIndexer):
         self._source, self._encoding = source, encoding
         self._single_characters = single_characters
         self._lexicon: Optional[Lexicon] = None
+        self._words: list[str] = []
         self._built_from: object = None
 
     def count_words(self, words: Words, counter: Counter) -> None:
@@ -144,15 +145,15 @@ class LexiconIndexer(BatchIndexer):
         lexicon = self._lexicon_of(known, lambda: known)
         matches = lexicon.match([words])
         for word in matches.words.tolist():
-            counter[LEXICON][lexicon.words[word]] += 1
-        tally(counter, LEXICON, [lexicon.words[word] for word in matches.outermost().tolist()])
+            counter[LEXICON][self._words[word]] += 1
+        tally(counter, LEXICON, [self._words[word] for word in matches.outermost().tolist()])
 
     def index_batch(self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary) -> Tensors:
         known = vocab.get_token_to_index_vocabulary(known_namespace(LEXICON))
         lexicon = self._lexicon_of(known, lambda: (w for w, i in known.items() if i > UNKNOWN))
         matches = lexicon.match(batch)
         distinct, inverse = np.unique(matches.words, return_inverse=True)
-        words = [lexicon.words[word] for word in distinct.tolist()]
+        words = [self._words[word] for word in distinct.tolist()]
         ids = _word_ids(words, words, LEXICON, vocab)
         arrays = {name: values[inverse] for name, values in ids.items()}
         arrays |= {"first": matches.first, "last": matches.last, "mask": mask}
@@ -160,5 +161,6 @@ class LexiconIndexer(BatchIndexer):
 
     def _lexicon_of(self, owner: object, words: Callable[[], Iterable[str]]) -> Lexicon:
         if self._lexicon is None or self._built_from is not owner:
-            self._lexicon, self._built_from = Lexicon(words(), self._single_characters), owner
+            self._words, self._built_from = list(words()), owner
+            self._lexicon = Lexicon.of(self._words, self._single_characters)
         return self._lexicon
