@@ -14,6 +14,7 @@ local defaults = words.transformer_defaults {
   word_dropout: 0.3,
   hidden_size: 100,
   dropout: 0.5,
+  restyled_share: 0,  // of training sentences, rewritten in lower or upper case or unpunctuated
   epochs: 20,
   patience: null,  // stop after so many epochs with no gain
   batch_size: 32,
@@ -55,5 +56,6 @@ function(changes={})
       strategy: settings.strategy,
       hidden_size: settings.hidden_size,
       dropout: settings.dropout,
+      [if settings.restyled_share > 0 then 'restyled_share']: settings.restyled_share,
     },
   } + words.with_transformer(settings)

@@ -46,6 +46,7 @@ local common = import 'common.libsonnet';
     encoder_size: 160,
     encoder_layers: 1,
     dropout: 0.5,
+    restyled_share: 0,  // of training sentences, rewritten in lower or upper case or unpunctuated
     epochs: 16,
     patience: null,  // stop after so many epochs with no gain
     batch_size: 32,
@@ -99,6 +100,7 @@ local common = import 'common.libsonnet';
           dropout: settings.dropout,
         },
         dropout: settings.dropout,
+        [if settings.restyled_share > 0 then 'restyled_share']: settings.restyled_share,
       },
     } + $.with_transformer(settings),
 }

@@ -2,21 +2,17 @@
 
 import argparse
 import logging
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from ner_plugins.commands.format_options import (
-    Input,
     add_reading_options,
     input_of,
     refuse_unused_options,
 )
 from ner_plugins.commands.tables import Cell, counted, print_json, print_table
-from ner_plugins.core.errors import InputError
-from ner_plugins.evaluation.census import Census, length_summary
-from ner_plugins.formats.findings import DUPLICATES, REPAIRED_TAGS, STALE, Findings
-from ner_plugins.resources.sources import with_download_advice
+from ner_plugins.core.files import STANDARD_STREAM, guard_outputs
+from ner_plugins.workflows.check import check_inputs
 
 logger = logging.getLogger(__name__)
 
@@ -45,79 +41,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     inputs = [input_of(path, arguments) for path in dict.fromkeys(arguments.inputs)]
     refuse_unused_options(arguments, inputs)
-    censuses, files, errors = {}, {}, []
-    for source in inputs:
-        try:
-            census, findings = _count(source)
-        except InputError as error:
-            logger.error("error: %s", with_download_advice(error))
-            errors.append(str(error))
-        else:
-            censuses[str(source.path)] = census
-            files[str(source.path)] = _description(census, findings)
-    overlap = [
-        {"file": later, "shares_with": earlier, **censuses[later].shared_with(censuses[earlier])}
-        for earlier, later in combinations(censuses, 2)
-    ]
-    warnings = _doubtful_labels(censuses)
-    for warning in warnings:
-        logger.warning("warning: %s", warning)
+    guard_outputs([STANDARD_STREAM], inputs)
+    report = check_inputs(inputs)
+    for kind in ("error", "warning"):
+        for message in report[f"{kind}s"]:
+            logger.warning("%s: %s", kind, message)
     if arguments.json:
-        print_json({"files": files, "overlap": overlap, "warnings": warnings, "errors": errors})
-    elif files:
-        _print_report(files, overlap)
-    return 1 if errors else 0
-
-
-def _count(source: Input) -> tuple[Census, Findings]:
-    census, findings = Census(), Findings()
-    for document in source.read(findings):
-        census.add(document)
-    if not census.documents:
-        raise source.empty()
-    return census, findings
-
-
-def _description(census: Census, findings: Findings) -> dict[str, Any]:
-    mentions, lengths = census.labels.total(), census.sentence_lengths
-    return {
-        "documents": census.documents,
-        "sentences": lengths.total(),
-        "tokens": sum(length * count for length, count in lengths.items()),
-        "mentions": mentions,
-        "labels": dict(census.labels.most_common()),
-        "shapes": census.shapes,
-        "sentence_length": length_summary(lengths),
-        "mention_length": length_summary(census.mention_lengths),
-        "findings": {
-            **dict.fromkeys((REPAIRED_TAGS, STALE, DUPLICATES), 0),
-            "duplicate documents": census.repeated_documents,
-            "duplicates labelled differently": census.conflicting_documents,
-            **findings,
-        },
-        "best_recall": {
-            model: reached / mentions if mentions else None
-            for model, reached in census.reached.items()
-        },
-    }
-
-
-def _doubtful_labels(censuses: dict[str, Census]) -> list[str]:
-    warnings = [f"{name} has no mentions" for name, each in censuses.items() if not each.labels]
-    names = list(censuses)
-    for name in names[1:]:
-        if unseen := sorted(censuses[name].labels.keys() - censuses[names[0]].labels.keys()):
-            warnings.append(
-                f"{name} has labels that a model trained on {names[0]} never sees: "
-                + ", ".join(unseen)
-            )
-    spellings: dict[str, str] = {}
-    for label in sorted({label for each in censuses.values() for label in each.labels}):
-        if (other := spellings.setdefault(label.casefold(), label)) != label:
-            warnings.append(
-                f"{other!r} and {label!r} count as two labels; respell one if it is not"
-            )
-    return warnings
+        print_json(report)
+    elif report["files"]:
+        _print_report(report["files"], report["overlap"])
+    return 1 if report["errors"] else 0
 
 
 def _print_report(files: dict[str, dict[str, Any]], overlap: list[dict[str, Any]]) -> None:
@@ -126,7 +59,7 @@ def _print_report(files: dict[str, dict[str, Any]], overlap: list[dict[str, Any]
     rows: list[list[Cell]] = [["", *(names if len(set(names) - {""}) == len(names) else files)]]
     for key in reports[0]:
         if key not in _HEADINGS:
-            rows.append([key, *(report[key] for report in reports)])
+            rows.append([key.replace("_", " "), *(report[key] for report in reports)])
             continue
         rows.append([_HEADINGS[key]])
         for name in dict.fromkeys(name for report in reports for name in report[key]):

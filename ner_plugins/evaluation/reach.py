@@ -1,33 +1,100 @@
-"""How many gold mentions each model could find, were its every choice right."""
+"""Which gold mentions a tokenizer and a model could find, were the model's every choice right."""
 
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from ner_plugins.core.document import Document
-from ner_plugins.core.passages import passages_of
-from ner_plugins.core.tokens import Tokenizer, TokenMention, split_characters, split_words
+import regex
+
+from ner_plugins.core.document import Document, Mention
+from ner_plugins.core.passages import Passage
+from ner_plugins.core.segmenter import Segmenter
+from ner_plugins.core.tokens import UNSPACED, TokenMention, Tokens
 from ner_plugins.decoding.flat import largest_flat_subset
 from ner_plugins.decoding.grid import MAX_WIDTH, width_of
 from ner_plugins.decoding.oracle import derive
 
-Expressible = Callable[[frozenset[TokenMention], int], Collection[TokenMention]]
+# The widest grid that `init` sets up.
+WIDEST_GRID = 4 * MAX_WIDTH
 
-MODELS: dict[str, tuple[Tokenizer, Expressible]] = {
-    "wc_lstm_crf": (split_characters, lambda mentions, _: largest_flat_subset(mentions)),
-    "transition_ner": (split_words, lambda mentions, length: derive(mentions, length).expressed),
-    "span_grid": (split_words, lambda found, _: [m for m in found if width_of(m) <= MAX_WIDTH]),
+LETTER = regex.compile(r"\p{L}")
+
+
+class ModelKind(NamedTuple):
+    """`expressible` takes a sentence's mentions and length, and gives those that the model can."""
+
+    template: str
+    expressible: Callable[[frozenset[TokenMention], int], Collection[TokenMention]]
+
+
+MODELS = {
+    "wc_lstm_crf": ModelKind("wc_lstm", lambda gold, _: largest_flat_subset(gold)),
+    "transition_ner": ModelKind("transition", lambda gold, length: derive(gold, length).expressed),
+    "span_grid": ModelKind(
+        "span_grid", lambda gold, _: [each for each in gold if width_of(each) <= WIDEST_GRID]
+    ),
 }
 
 
-def reachable(document: Document, model: str) -> int:
+def count_reachable(
+    passage: Passage, models: Collection[str], non_breaking: Collection[str] = ()
+) -> Counter[str]:
     """Sentences are split as in prediction, so a mention across two is out of reach."""
-    tokenizer, expressible = MODELS[model]
-    gold, reached = set(document.mentions), 0
-    for passage in passages_of(document, tokenizer) if gold else ():
-        for piece in passage.windows(len(passage.tokens)) if passage.gold else ():
-            exact = frozenset(
-                mention
-                for mention in piece.gold
-                if gold.intersection(piece.mentions([(mention, 1.0)], document.text))
-            )
-            reached += len(expressible(exact, len(piece.tokens)))
+    gold, text = set(passage.gold), passage.document.text
+    reached: Counter[str] = Counter()
+    for sentence in passage.windows(len(passage.whole.tokens), non_breaking) if gold else ():
+        exact = frozenset(
+            mention
+            for mention in sentence.gold
+            if gold.intersection(sentence.mentions([(mention, 1.0)], text))
+        )
+        for model in models:
+            reached[model] += len(MODELS[model].expressible(exact, len(sentence.tokens)))
     return reached
+
+
+def is_on_token_edges(mention: Mention, tokens: Tokens, text: str) -> bool:
+    return bool(tokens.positions(mention)) and tokens.widened(mention, text) == mention
+
+
+class TokenizerChoice(NamedTuple):
+    name: str
+    reason: str | None = None
+
+
+def choose_tokenizer(documents: Sequence[Document]) -> TokenizerChoice:
+    """Words, unless the script has none or they would put many mentions out of reach."""
+    letters, unspaced = count_characters(documents, LETTER, UNSPACED)
+    if unspaced > letters / 2:
+        return TokenizerChoice("characters", "the script puts no spaces between words")
+    mentions = sum(len(document.mentions) for document in documents)
+    inside = [each for document in documents for each in _mentions_inside_words(document)]
+    # Characters cost a spaced script several points, which a slip of the mouse is not worth.
+    if inside and (len(inside) > 1 + mentions / 10 or len(inside) >= mentions / 2):
+        part, whole = inside[0]
+        return TokenizerChoice(
+            "characters",
+            f"{len(inside):,} of {mentions:,} mentions start or end inside a word, such as "
+            f"{part!r} in {whole!r}",
+        )
+    return TokenizerChoice("words")
+
+
+def count_characters(documents: Sequence[Document], *kinds: regex.Pattern[str]) -> list[int]:
+    counts = Counter("".join(document.text for document in documents))
+    return [sum(counts[each] for each in counts if kind.match(each)) for kind in kinds]
+
+
+def _mentions_inside_words(document: Document) -> Iterator[tuple[str, str]]:
+    """The text of each mention that only characters reach, and of the words around it."""
+    if not document.mentions:
+        return
+    # A file's own tokens would hide them, and raw text comes without.
+    raw, text = replace(document, tokens=None), document.text
+    words = Segmenter("words")(raw).tokens
+    if missed := [each for each in raw.mentions if not is_on_token_edges(each, words, text)]:
+        characters = Segmenter("characters")(raw).tokens
+        for mention in missed:
+            if is_on_token_edges(mention, characters, text):
+                yield mention.text_in(text), words.widened(mention, text).text_in(text)

@@ -3,48 +3,63 @@
 import importlib.util
 import math
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.passages import passages_of
-from ner_plugins.core.tokens import TOKENIZERS
+from ner_plugins.core.files import reading
+from ner_plugins.core.normalisation import plain_text
+from ner_plugins.core.segmenter import Segmenter
+from ner_plugins.core.tokens import UNSPACED
 from ner_plugins.decoding import grid
+from ner_plugins.evaluation.reach import LETTER, WIDEST_GRID, choose_tokenizer, count_characters
+from ner_plugins.features.lexicon import Lexicon
+from ner_plugins.resources.word_lists import SPACY_PREFIX, read_lexicon
 
-MODELS = ("span_grid", "transition_ner", "wc_lstm_crf")
-
-_LETTER, _HAN = regex.compile(r"\p{L}"), regex.compile(r"\p{Han}")
-# Scripts with no spaces between words.
-_UNSPACED = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-)
+_HAN, _KANA = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 # A run reads about this many tokens, but takes at least this many steps.
 _TOKENS_A_RUN, _FEWEST_STEPS = 3_000_000, 1000
 _LARGE = 250_000
+# Fewer pieces than this leave no room for a window between a transformer's marks.
+_SHORTEST_LENGTH_LIMIT = 16
 
 Settings = dict[str, Any]
 
 
+class Wishes(NamedTuple):
+    """What the user asked for. The data settles the rest."""
+
+    model: str | None = None
+    encoder: str | None = None
+    lexicon: str | None = None
+    vectors: str | None = None
+    start_from: Path | None = None
+
+
 class Survey:
-    def __init__(self, documents: list[Document]) -> None:
-        characters = Counter("".join(document.text for document in documents))
-        letters, han, unspaced = (
-            sum(count for character, count in characters.items() if kind.match(character))
-            for kind in (_LETTER, _HAN, _UNSPACED)
-        )
-        self.tokenizer = "characters" if unspaced > letters / 2 else "words"
-        self.is_chinese = self.tokenizer == "characters" and han > 0.9 * unspaced
+    """Training documents as a model would read them: with this segmenter, or one to suit them."""
+
+    def __init__(self, documents: list[Document], segmenter: Segmenter | None = None) -> None:
+        self.tokenizer_reason = None
+        if segmenter is None:
+            tokenizer, self.tokenizer_reason = choose_tokenizer(documents)
+            segmenter = Segmenter(tokenizer)
+        self.segmenter, self.tokenizer = segmenter, segmenter.tokenizer
+        letters, han, kana, unspaced = count_characters(documents, LETTER, _HAN, _KANA, UNSPACED)
+        self.is_chinese = unspaced > letters / 2 and han > 0.9 * unspaced
+        self.is_japanese = kana > 0.1 * unspaced
         self.labels = {mention.label for document in documents for mention in document.mentions}
-        self.sentences = self.tokens = 0
+        self.words: list[Sequence[str]] = []
         self.counts: Counter[str] = Counter()
         for document in documents:
-            for passage in passages_of(document, TOKENIZERS[self.tokenizer]):
-                self.sentences += 1
-                self.tokens += len(passage.tokens)
+            for passage in segmenter(document).passages():
+                self.words.append(passage.tokens.words)
                 self.counts.update(grid.shapes_of(passage.token_gold()))
+        self.sentences, self.tokens = len(self.words), sum(map(len, self.words))
         self.overlapping = sum(self.counts[kind] for kind in grid.OVERLAPS)
         self.is_flat = not self.overlapping and not self.counts["discontinuous"]
 
@@ -56,27 +71,22 @@ class Survey:
         )
 
 
-def choose(
-    survey: Survey, model: str | None, files: Settings, encoder: str | None, reasons: list[str]
-) -> tuple[str, Settings]:
+def choose(survey: Survey, wishes: Wishes, reasons: list[str]) -> tuple[str, Settings]:
     """The model, and the changes to its template's settings. `reasons` grows by why."""
-    model = _model(survey, model, encoder, reasons)
-    settings = {"tokenizer": survey.tokenizer, "vectors": files["vectors"]}
+    model = _model(survey, wishes.model, wishes.encoder, reasons)
+    settings: Settings = {"tokenizer": survey.tokenizer, "vectors": _located(wishes.vectors)}
     if survey.tokenizer == "characters":
-        settings["filters"] = 0
-        reasons.append("Each character is a token, as the script puts no spaces between words.")
-    settings["lexicon"] = files["lexicon"]
-    if survey.is_chinese and not files["lexicon"]:
-        settings["lexicon"] = files["vectors"] or _jieba_dictionary()
-        source = "the words of --vectors" if files["vectors"] else "jieba's dictionary"
-        reasons.append(f"The text is Chinese, so the lexicon is {source}; --lexicon names another.")
-    elif not files["vectors"] and not encoder:
+        reasons.append(f"Each character is a token, as {survey.tokenizer_reason}.")
+        if model != "wc_lstm_crf":
+            settings["filters"] = 0
+    settings["lexicon"] = _lexicon(survey, wishes, reasons)
+    if not (settings["lexicon"] or wishes.vectors or wishes.encoder):
         reasons.append("Words are learnt from these files alone; --vectors or --encoder add more.")
     if model == "span_grid":
         settings |= _width(survey, reasons)
     settings |= schedule(survey, reasons)
-    if encoder:
-        settings |= _transformer(encoder, settings, reasons)
+    if wishes.encoder:
+        settings |= _transformer(wishes.encoder, settings, reasons)
     return model, settings
 
 
@@ -95,11 +105,40 @@ def _model(survey: Survey, asked: str | None, encoder: str | None, reasons: list
     return asked or "span_grid"
 
 
+def _lexicon(survey: Survey, wishes: Wishes, reasons: list[str]) -> str | None:
+    if lexicon := _located(wishes.lexicon):
+        if not _matches(lexicon, survey):
+            example = read_lexicon(lexicon).words[0]
+            raise InputError(
+                f"no word of it with two or more characters is in the training text; its first "
+                f"is {example!r}. Give a lexicon for that text, with a word first in each row",
+                wishes.lexicon,
+            )
+        return lexicon
+    if survey.is_chinese:
+        candidates = {
+            "the words of --vectors": _located(wishes.vectors),
+            "jieba's dictionary": _jieba_dictionary(),
+        }
+        for name, source in candidates.items():
+            if source and _matches(source, survey):
+                reasons.append(
+                    f"The text is Chinese, so the lexicon is {name}; --lexicon names another."
+                )
+                return source
+    return None
+
+
+def _matches(source: str, survey: Survey) -> bool:
+    rows = plain_text("\n".join(read_lexicon(source).words), survey.segmenter.simplify).text
+    return len(Lexicon.of(rows.split("\n")).match(survey.words).words) > 0
+
+
 def _width(survey: Survey, reasons: list[str]) -> Settings:
     widest = grid.Shapes(survey.counts).widest
     if widest <= grid.MAX_WIDTH:
         return {}
-    limit = min(widest, 4 * grid.MAX_WIDTH)
+    limit = min(widest, WIDEST_GRID)
     reasons.append(f"A mention spans {widest} tokens, so the width limit is raised to {limit}.")
     return {"max_width": limit}
 
@@ -116,17 +155,34 @@ def schedule(survey: Survey, reasons: list[str]) -> Settings:
 
 
 def _transformer(name: str, settings: Settings, reasons: list[str]) -> Settings:
-    from transformers import AutoConfig
-
-    try:
-        size = AutoConfig.from_pretrained(name, trust_remote_code=False).hidden_size
-    except (OSError, ValueError) as error:
-        raise InputError(f"--encoder {name!r} is no transformer that loads here. {error}") from None
+    size = _transformer_size(name)
     epochs = max(3, settings["epochs"] // 3)
     reasons.append(f"A pretrained transformer is slow but learns quickly: {epochs} epochs will do.")
     source = str(Path(name).resolve()) if Path(name).is_dir() else name
     changes = {"epochs": epochs, "batch_size": min(settings["batch_size"], 16), "dropout": 0.3}
     return changes | {"transformer": source, "transformer_dim": size, "learning_rate": 0.002}
+
+
+def _transformer_size(name: str) -> int:
+    from transformers import AutoConfig
+
+    try:
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--encoder {name!r} is no transformer that loads here. {error}") from None
+    advice = "take an encoder such as BERT, RoBERTa or MPNet"
+    if config.is_encoder_decoder:
+        raise InputError(f"--encoder {name!r} is an encoder with a decoder; {advice}")
+    if (getattr(config, "max_position_embeddings", None) or 0) < _SHORTEST_LENGTH_LIMIT:
+        raise InputError(f"--encoder {name!r} does not say how much text it can read; {advice}")
+    return config.hidden_size
+
+
+def _located(source: str | None) -> str | None:
+    if source is None or source.startswith(SPACY_PREFIX):
+        return source
+    with reading(source):
+        return str(Path(source).resolve(strict=True))
 
 
 def _jieba_dictionary() -> str:

@@ -9,9 +9,9 @@ import _jsonnet
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import reading
+from ner_plugins.evaluation.reach import MODELS
 
 _FOLDER = Path(__file__).parents[1] / "templates"
-_TEMPLATES = {"span_grid": "span_grid", "transition_ner": "transition", "wc_lstm_crf": "wc_lstm"}
 # What an archive's reader knew of its own files, and not of the new ones.
 _FILE_OPTIONS = ("format", "format_options", "encoding", "corpus", "types", "max_instances")
 
@@ -19,13 +19,13 @@ Config = dict[str, Any]
 
 
 def fresh(model: str, settings: dict[str, Any]) -> Config:
-    return _evaluated(f"(import '{_TEMPLATES[model]}.libsonnet')({json.dumps(settings)})")
+    return _evaluated(f"(import '{MODELS[model].template}.libsonnet')({json.dumps(settings)})")
 
 
 def continued(archive: Path, settings: dict[str, Any]) -> Config:
     """The archive's reader, model and optimizer, with a new schedule at half the rates."""
     earlier = _archived_config(archive)
-    if earlier["model"].get("type") not in _TEMPLATES:
+    if earlier["model"].get("type") not in MODELS:
         raise InputError("holds none of our NER models, so it cannot be fine-tuned", archive)
     config = fresh(earlier["model"]["type"], settings)
     reader = {k: v for k, v in earlier["dataset_reader"].items() if k not in _FILE_OPTIONS}

@@ -1,5 +1,6 @@
 import json
 
+from ner_plugins import Document
 from ner_plugins.formats import write_documents
 from tests.formats.samples import FIXTURES, document, run, save
 
@@ -11,6 +12,7 @@ def test_shapes_lengths_and_best_recall(tmp_path, capsys):
         document("bad headachetoday", ("ADR", "headache")),
         document("My back\npain", ("ADR", "back\npain")),
     ]
+    documents[-1].sentences = [(0, 7), (8, 12)]
     write_documents(documents, tmp_path / "a.jsonl")
     assert run("check", tmp_path / "a.jsonl", "--json") == 0
     [report] = json.loads(capsys.readouterr().out)["files"].values()
@@ -24,9 +26,9 @@ def test_shapes_lengths_and_best_recall(tmp_path, capsys):
         "across_sentences": 1,
     }
     assert report["sentence_length"] == {"median": 2, "percentile_99": 4, "longest": 4}
-    # The tagger reaches hip pain, one rash and headache; the parser both pains and one rash.
+    # The tagger reaches hip pain and one rash; the parser both pains and one rash.
     assert report["best_recall"] == {
-        "wc_lstm_crf": 3 / 6,
+        "wc_lstm_crf": 2 / 6,
         "transition_ner": 3 / 6,
         "span_grid": 4 / 6,
     }
@@ -68,3 +70,24 @@ def test_an_error_in_one_file_fails_the_check_but_the_others_are_described(
         ["transition_ner", "100.00"],
         ["span_grid", "100.00"],
     ]
+
+
+def test_a_break_that_training_learns_to_pass_puts_no_mention_out_of_reach(tmp_path, capsys):
+    write_documents([document("I use Yahoo! Japan", ("ORG", "Yahoo! Japan"))], tmp_path / "a.jsonl")
+    assert run("check", tmp_path / "a.jsonl", "--json") == 0
+    [report] = json.loads(capsys.readouterr().out)["files"].values()
+    assert (report["sentences"], report["shapes"]["across_sentences"]) == (1, 0)
+    assert set(report["best_recall"].values()) == {1}
+
+
+def test_unlabelled_and_unfinished_documents_are_counted_apart(tmp_path, capsys):
+    done = [document(f"{day} days of rash", ("ADR", "rash")) for day in range(20)]
+    empty = [Document(f"note {number}", []) for number in range(30)]
+    write_documents([*done, *empty, Document("0 days of rash")], tmp_path / "a.jsonl")
+    assert run("check", tmp_path / "a.jsonl", "--json") == 0
+    report = json.loads(capsys.readouterr().out)
+    [counts] = report["files"].values()
+    assert (counts["unlabelled_documents"], counts["empty_documents"]) == (1, 30)
+    assert counts["findings"]["duplicates labelled differently"] == 0
+    [warning] = report["warnings"]
+    assert "30 of 50 documents are empty, and look unfinished" in warning

@@ -5,7 +5,10 @@ import pytest
 from allennlp.commands.evaluate import evaluate_from_archive
 from allennlp.commands.train import train_model
 from allennlp.common import Params
+from allennlp.data import DatasetReader
+from transformers import AutoConfig
 
+from ner_plugins import Document, Mention
 from ner_plugins.commands import main
 from ner_plugins.formats import read_documents, write_documents
 from tests.support import DEMO, found, load, record, write_jsonl, write_transformer
@@ -25,7 +28,7 @@ def init(train, *options, output="ner.jsonnet"):
 
 
 def trained(config, epochs):
-    config["trainer"] |= {"num_epochs": epochs, "patience": None}
+    config["trainer"]["num_epochs"] = epochs
     train_model(Params(config), "run")
     return "run/model.tar.gz"
 
@@ -67,14 +70,148 @@ def test_one_long_document_is_split_by_sentence_and_keeps_its_mentions(tmp_path)
         (("我在苏州大学", ("ORG", [2, 6]), ("LOC", [2, 4])), "span_grid", "characters", True),
         (("わたしは東京にいます", ("LOC", [4, 6])), "span_grid", "characters", False),
         (("ฉันอยู่กรุงเทพ", ("LOC", [7, 14])), "span_grid", "characters", False),
+        (("서울에서 만났다", ("LOC", [0, 2])), "span_grid", "characters", False),
+        (("यादवले भने", ("PER", [0, 4])), "span_grid", "characters", False),
         (("Я живу в Москве", ("LOC", [9, 15])), "span_grid", "words", False),
     ],
 )
-def test_the_script_and_the_shapes_choose(tmp_path, rows, model, tokenizer, has_lexicon):
+def test_the_script_and_the_shapes_choose(tmp_path, capsys, rows, model, tokenizer, has_lexicon):
     path = write_jsonl(tmp_path / "rows.jsonl", [record(*rows)])
     config = init(path, "--dev", path)
     assert (config["model"]["type"], config["dataset_reader"]["tokenizer"]) == (model, tokenizer)
     assert ("dict.txt" in json.dumps(config)) == has_lexicon
+    capsys.readouterr()
+    assert main(["check", path, "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)["files"][path]
+    assert (report["tokenizer"], report["best_recall"][model]) == (tokenizer, 1)
+
+
+def test_a_few_slips_inside_words_do_not_change_the_tokenizer(tmp_path, caplog):
+    rows = [record(f"{day} headaches", ("ADR", [3, 12 - (day < 13)])) for day in range(10, 40)]
+    config = init(write_jsonl(tmp_path / "rows.jsonl", rows))
+    assert config["dataset_reader"]["tokenizer"] == "words"
+    assert "training mentions are out of reach" in caplog.text
+
+
+def test_a_files_own_tokens_do_not_hide_that_raw_text_needs_characters(tmp_path):
+    seoul, morphemes = Mention("LOC", ((0, 2),)), [(0, 2), (2, 4), (5, 8)]
+    write_documents([Document("서울에서 만났다", [seoul], tokens=morphemes)], "rows.jsonl")
+    assert init("rows.jsonl", "--dev", "rows.jsonl")["dataset_reader"]["tokenizer"] == "characters"
+
+
+def test_five_documents_give_a_model_that_finds_their_mentions(tmp_path):
+    write_documents(list(read_documents(ENGLISH))[:5], "five.jsonl")
+    config = init("five.jsonl")
+    epochs = config["trainer"]["num_epochs"]
+    config["trainer"]["checkpointer"] = {"save_completed_epochs": False}
+    assert evaluate_from_archive(trained(config, epochs), "ner.train.jsonl")["f1"] == 1
+    assert json.loads((tmp_path / "run/metrics.json").read_text())["best_epoch"] == epochs - 1
+
+
+def test_enough_held_out_mentions_choose_the_epoch():
+    documents = list(read_documents(ENGLISH))
+    write_documents(documents[:300], "train.jsonl")
+    write_documents(documents[300:], "dev.jsonl")
+    config = init("train.jsonl", "--dev", "dev.jsonl")
+    assert "keep_last_epoch" not in json.dumps(config)
+
+
+def test_training_keeps_the_only_example_of_a_label(tmp_path):
+    rows = [record(f"rash {day}", (f"L{min(day, 18)}", [0, 4])) for day in range(20)]
+    config = init(write_jsonl(tmp_path / "rows.jsonl", rows))
+    assert texts(config["validation_data_path"]) in (["rash 18"], ["rash 19"])
+
+
+def test_blank_edges_and_half_characters_pass_through_the_held_out_files(tmp_path):
+    rows = [
+        record("I had nausea \n", ("ADR", [6, 13])),
+        record("pain \ud83d", ("ADR", [0, 4])),
+        record("a \ud83d rash", ("ADR", [2, 8])),
+    ]
+    config = init(write_jsonl(tmp_path / "rows.jsonl", rows))
+    both = [d for s in ("train", "validation") for d in read_documents(config[f"{s}_data_path"])]
+    quoted = {each.text_in(d.text).strip() for d in both for each in d.mentions}
+    assert quoted == {"nausea", "pain", "\ud83d rash"}
+
+
+def test_unlabelled_documents_are_left_out_and_counted(tmp_path, capsys):
+    unlabelled = [Document(f"I had nausea on day {day}.") for day in range(1000)]
+    write_documents([*read_documents(ENGLISH), *unlabelled], "all.jsonl")
+    config = init("all.jsonl")
+    both = texts(config["train_data_path"]) + texts(config["validation_data_path"])
+    assert sorted(both) == sorted(texts(ENGLISH))
+    assert "1,000 of the 1,400 documents of all.jsonl are unlabelled" in capsys.readouterr().out
+
+
+def test_unfinished_work_stops_it_until_the_user_says_how_to_read_it(capsys):
+    documents = list(read_documents(ENGLISH))
+    write_documents(documents[:40] + [Document(d.text, []) for d in documents[40:]], "some.jsonl")
+    options = ["--dev", str(DEMO / "english/dev.jsonl"), "--force"]
+    assert main(["init", "--train", "some.jsonl", "-o", "ner.jsonnet", *options]) == 1
+    message = capsys.readouterr().err
+    assert "--empty-documents skip" in message and "--empty-documents keep" in message
+    skipped = init("some.jsonl", *options, "--empty-documents", "skip")
+    assert texts(skipped["train_data_path"]) == [d.text for d in documents[:40] if d.mentions]
+    kept = init("some.jsonl", *options, "--empty-documents", "keep")
+    assert texts(kept["train_data_path"]) == texts(ENGLISH)
+
+
+def test_dev_documents_that_are_in_train_do_not_count(caplog):
+    documents = list(read_documents(ENGLISH))
+    write_documents(documents[:60], "train.jsonl")
+    write_documents(documents[50:80], "dev.jsonl")
+    config = init("train.jsonl", "--dev", "dev.jsonl")
+    assert texts(config["validation_data_path"]) == texts(ENGLISH)[60:80]
+    assert "10 of the 30 documents of dev.jsonl are also in train.jsonl" in caplog.text
+    config = init("train.jsonl", "--dev", "train.jsonl", "--force")
+    train, dev = texts(config["train_data_path"]), texts(config["validation_data_path"])
+    assert (len(train), len(dev)) == (55, 5) and not set(train) & set(dev)
+
+
+def test_with_nothing_to_hold_out_it_trains_without_a_score(tmp_path, caplog):
+    path = write_jsonl(tmp_path / "one.jsonl", [record("a rash", ("ADR", [2, 6]))])
+    config = init(path, "--dev", path)
+    assert "validation_data_path" not in config and "gives no score" in caplog.text
+    assert evaluate_from_archive(trained(config, 60), path)["f1"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("x.conll", []),
+        ("x.txt", ["--from", "conll"]),
+        ("x.txt", ["--from", "conll", "--dev-from", "jsonl"]),
+        ("x.conll", ["--encoding", "utf-16", "--dev-encoding", "utf-8"]),
+    ],
+)
+def test_train_and_dev_are_each_read_in_their_own_way(tmp_path, name, options):
+    encoding = "utf-16" if "utf-16" in options else "utf-8"
+    (tmp_path / name).write_text("a O B-NP\nrash B-ADR I-NP\n", encoding=encoding)
+    write_jsonl(tmp_path / "y.jsonl", [record("my rash", ("ADR", [3, 7]))])
+    config = init(name, "--tag-columns", 2, "--dev", "y.jsonl", *options)
+    reader = DatasetReader.from_params(Params(config["dataset_reader"]))
+    for side in ("train", "validation"):
+        [document] = reader.documents(config[f"{side}_data_path"])
+        assert [(m.label, m.text_in(document.text)) for m in document.mentions] == [("ADR", "rash")]
+
+
+def test_it_names_a_run_folder_that_is_free(tmp_path, capsys):
+    for name in ("ner", "ner-2"):
+        (tmp_path / "runs" / name).mkdir(parents=True)
+    init(ENGLISH)
+    assert capsys.readouterr().out.endswith("allennlp train ner.jsonnet -s runs/ner-3\n")
+
+
+def test_vectors_of_single_characters_leave_the_lexicon_to_jieba(tmp_path):
+    (tmp_path / "vectors").write_text("苏 1 2\n州 3 4\n", encoding="utf-8")
+    assert init(CHINESE, "--vectors", "vectors")["dataset_reader"]["lexicon"].endswith("dict.txt")
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("xlnet", "how much text"), ("t5", "with a decoder")])
+def test_a_transformer_that_cannot_serve_is_refused_at_once(tmp_path, capsys, kind, cause):
+    AutoConfig.for_model(kind).save_pretrained(tmp_path / kind)
+    assert main(["init", "--train", str(ENGLISH), "-o", "ner.jsonnet", "--encoder", kind]) == 1
+    assert cause in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("model", ["span_grid", "transition_ner", "wc_lstm_crf"])
@@ -120,12 +257,24 @@ def test_fine_tuning_keeps_what_was_learnt_and_gains_a_label(demo_archive, tmp_p
         (["--train", ENGLISH, "--start-from", "one.jsonl"], "is no model archive"),
         (["--train", ENGLISH, "--start-from", "x", "--model", "span_grid"], "keeps its archive"),
         (["--train", ENGLISH, "-o", "one.jsonl"], "give --force"),
-        (["--train", "one.jsonl", "-o", "one.jsonl", "--force"], "is an input"),
+        (["--train", "one.jsonl", "-o", "one.jsonl", "--force"], "is the input"),
+        (["--train", ENGLISH, "-o", "runs/"], "is a folder"),
+        (["--train", ENGLISH, "-o", ".", "--force"], "is a folder"),
+        (["--train", ENGLISH, "-o", "-"], "name a file"),
+        (["--train", ENGLISH, "--lexicon", LEXICON], "is in the training text"),
+        (["--train", "cases.jsonl"], "'ADR' and 'adr' count as two labels"),
+        (["--train", ENGLISH, "--dev", "shouted.jsonl"], "'DRUG' and 'Drug' count as two"),
+        (["--train", "one.jsonl", "--dev", "shouted.jsonl"], "never sees: DRUG"),
+        (["--train", "stacked.jsonl", "--model", "wc_lstm_crf"], "out of reach for wc_lstm_crf"),
     ],
 )
 def test_a_mistake_is_one_message_and_writes_nothing(tmp_path, capsys, arguments, message):
     write_jsonl(tmp_path / "plain.jsonl", [record("nothing")])
     write_jsonl(tmp_path / "one.jsonl", [record("nausea", ("ADR", [0, 6]))])
+    write_jsonl(tmp_path / "cases.jsonl", [record("a b", ("ADR", [0, 1]), ("adr", [2, 3]))])
+    write_jsonl(tmp_path / "shouted.jsonl", [record("Zorvex", ("DRUG", [0, 6]))])
+    stacked = [record(text, *((label, [0, 4]) for label in "ABC")) for text in ("rash", "pain")]
+    write_jsonl(tmp_path / "stacked.jsonl", stacked)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert main(["init", "-o", "ner.jsonnet", *map(str, arguments)]) == 1
     assert message in capsys.readouterr().err

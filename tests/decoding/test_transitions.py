@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ner_plugins.core.segmenter import Segmenter
 from ner_plugins.core.tokens import TokenMention
 from ner_plugins.decoding.oracle import derive
 from ner_plugins.decoding.transitions import (
@@ -20,7 +21,7 @@ from ner_plugins.decoding.transitions import (
     positions_of,
     replay,
 )
-from ner_plugins.evaluation.reach import reachable
+from ner_plugins.evaluation.census import Census
 from ner_plugins.formats import read_documents
 from tests.support import real_data
 
@@ -104,5 +105,5 @@ def test_replay_refuses_invalid_or_unfinished_sequences(moves):
 
 def test_the_oracle_expresses_nearly_all_of_genias_nested_mentions():
     documents = list(read_documents(real_data("genia/w2ner/test.json"), "w2ner"))
-    reached = sum(reachable(document, "transition_ner") for document in documents)
+    reached = Census(documents, Segmenter()).reached["transition_ner"]
     assert reached / sum(len(document.mentions) for document in documents) >= 0.995

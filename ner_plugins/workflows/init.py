@@ -1,0 +1,162 @@
+"""Writing a training config that suits the user's files, with the data that it reads."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import PathLike, atomic_output, guard_outputs, is_stream, numbered_lines
+from ner_plugins.evaluation.census import Census
+from ner_plugins.evaluation.problems import Problem
+from ner_plugins.formats import format_of, write_documents
+from ner_plugins.workflows import configs
+from ner_plugins.workflows.choices import Survey, Wishes, choose, schedule
+from ner_plugins.workflows.config_text import config_text
+from ner_plugins.workflows.inputs import Input
+from ner_plugins.workflows.training_data import Notes, Side, training_and_validation
+
+# On fewer held-out mentions, chance moves F1 by more than the later epochs differ.
+_MENTIONS_TO_CHOOSE_AN_EPOCH = 100
+# Of the mentions, the share within a model's reach below which `init` warns, and stops.
+_GOOD_REACH, _LEAST_REACH = 0.98, 0.5
+
+
+def write_config(
+    output: PathLike,
+    train_input: Input,
+    dev_input: Input | None,
+    wishes: Wishes,
+    empty_reading: str | None = None,
+    force: bool = False,
+) -> Notes:
+    """Nothing is written unless all is well."""
+    if wishes.start_from and wishes != Wishes(start_from=wishes.start_from):
+        raise InputError("--start-from keeps its archive's model; leave out the options for one")
+    if is_stream(output):
+        raise InputError("a config's data is written beside it; name a file such as ner.jsonnet")
+    inputs = [train_input, dev_input, wishes.lexicon, wishes.vectors, wishes.start_from]
+    _refuse_to_replace([output], inputs, force)
+    config_path, notes = Path(output), Notes()
+    train, dev = training_and_validation(train_input, dev_input, empty_reading, notes)
+    config = _config(train, wishes, notes)
+    _keep_last_epoch_if_few(config, dev, notes)
+    copies = _point_at_data(config, config_path, train, dev, notes)
+    _refuse_to_replace(list(copies), inputs, force)
+    for path, side in copies.items():
+        write_documents(side.documents, path)
+    with atomic_output(config_path) as scratch:
+        text = config_text(config, [*notes.reasons, *(f"Warning: {w}." for w in notes.warnings)])
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+    _list_plugin(config_path.with_name(".allennlp_plugins"))
+    return notes
+
+
+def free_run_folder(config: Path) -> str:
+    """A folder that holds no earlier run, as seen from the config's own."""
+    numbered = (f"runs/{config.stem}-{number}" for number in count(2))
+    names = chain([f"runs/{config.stem}"], numbered)
+    return next(name for name in names if not (config.parent / name).exists())
+
+
+def _config(train: Side, wishes: Wishes, notes: Notes) -> configs.Config:
+    survey = Survey(train.documents)
+    notes.reasons.append(survey.summary())
+    if wishes.start_from:
+        notes.reasons.append(
+            f"The model starts from {wishes.start_from}, and gains any new labels."
+        )
+        config = configs.continued(wishes.start_from, schedule(survey, notes.reasons))
+    else:
+        config = configs.fresh(*choose(survey, wishes, notes.reasons))
+        if wishes.encoder and survey.is_japanese:
+            # A transformer knows the kanji as they are written, not as simplified Chinese.
+            config["dataset_reader"]["simplify"] = False
+    model = config["model"]["type"]
+    non_breaking = survey.segmenter.learn_non_breaking(train.documents)
+    census = Census(train.documents, survey.segmenter, non_breaking, [model])
+    notes.add_problems(_training_problems(census, model))
+    return config
+
+
+def _training_problems(census: Census, model: str) -> Iterator[Problem]:
+    if census.conflicting_documents:
+        yield Problem(
+            f"{census.conflicting_documents:,} of the training documents repeat another's text "
+            "with other mentions; keep one copy of each",
+            False,
+        )
+    mentions, reached = census.labels.total(), census.reached[model]
+    if reached < _GOOD_REACH * mentions:
+        yield Problem(
+            f"{mentions - reached:,} of the {mentions:,} training mentions are out of reach for "
+            f"{model}; `ner-plugins check` shows their shapes and what each --model can find",
+            reached < _LEAST_REACH * mentions,
+        )
+
+
+def _keep_last_epoch_if_few(config: configs.Config, dev: Side, notes: Notes) -> None:
+    mentions = sum(len(document.mentions) for document in dev.documents)
+    if 0 < mentions < _MENTIONS_TO_CHOOSE_AN_EPOCH:
+        config["trainer"]["callbacks"].append({"type": "keep_last_epoch"})
+        notes.reasons.append(
+            f"The last epoch is kept, as the held-out mentions ({mentions}) are too few to choose "
+            "one by. Their score is only a rough guide."
+        )
+
+
+def _point_at_data(
+    config: configs.Config, config_path: Path, train: Side, dev: Side, notes: Notes
+) -> dict[Path, Side]:
+    """Set the data paths, and return the copies that are to be written for them.
+
+    One reader reads both sides. Where they cannot share its options, those that need any are
+    copied to JSONL, which needs none.
+    """
+    sides = {"train": train, "dev": dev} if dev.documents else {"train": train}
+    readings = {name: _reader_options(side.source) for name, side in sides.items()}
+    are_alike = all(options == readings["train"] for options in readings.values())
+    shared = readings["train"] if are_alike else {}
+    config["dataset_reader"] |= shared
+    copies = {}
+    for name, side in sides.items():
+        if side.source and readings[name] == shared and not is_stream(side.source.path):
+            path = side.source.path
+        else:
+            path = config_path.with_name(f"{config_path.stem}.{name}.jsonl")
+            copies[path] = side
+        key = "train_data_path" if name == "train" else "validation_data_path"
+        config[key] = str(path.resolve())
+    if copies:
+        names = " and ".join(path.name for path in copies)
+        notes.reasons.append(f"The run reads {names}; after you annotate more, run init again.")
+    return copies
+
+
+def _reader_options(source: Input | None) -> dict[str, Any]:
+    """Only what the name leaves open, so that `allennlp evaluate` takes other formats by name."""
+    if source is None or is_stream(source.path):
+        return {}
+    try:
+        format = source.format if source.format != format_of(source.path) else None
+    except InputError:
+        format = source.format
+    encoding = source.encoding if source.encoding != "utf-8" else None
+    options = {"format": format, "format_options": source.options, "encoding": encoding}
+    return {name: value for name, value in options.items() if value}
+
+
+def _refuse_to_replace(
+    outputs: Sequence[PathLike], inputs: Sequence[Input | PathLike | None], force: bool
+) -> None:
+    guard_outputs(outputs, inputs)
+    for output in outputs:
+        if Path(output).exists() and not force:
+            raise InputError("exists; name another config, or give --force to replace it", output)
+
+
+def _list_plugin(path: Path) -> None:
+    plugins = [line.strip() for _, line in numbered_lines(path)] if path.exists() else []
+    if "ner_plugins" not in plugins:
+        with atomic_output(path) as scratch:
+            scratch.write_text("\n".join([*plugins, "ner_plugins", ""]), encoding="utf-8")
