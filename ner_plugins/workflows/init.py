@@ -43,6 +43,11 @@ def write_config(
     _keep_last_epoch_if_few(config, dev, notes)
     copies = _point_at_data(config, config_path, train, dev, notes)
     _refuse_to_replace(list(copies), inputs, force)
+    if not _reader_options(train_input).items() <= config["dataset_reader"].items():
+        notes.reasons.append(
+            "The config has no reading options, so give `allennlp evaluate` a file that needs "
+            "none; `ner-plugins convert` makes one."
+        )
     for path, side in copies.items():
         write_documents(side.documents, path)
     with atomic_output(config_path) as scratch:

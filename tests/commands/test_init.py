@@ -184,11 +184,12 @@ def test_with_nothing_to_hold_out_it_trains_without_a_score(tmp_path, caplog):
         ("x.conll", ["--encoding", "utf-16", "--dev-encoding", "utf-8"]),
     ],
 )
-def test_train_and_dev_are_each_read_in_their_own_way(tmp_path, name, options):
+def test_train_and_dev_are_each_read_in_their_own_way(tmp_path, capsys, name, options):
     encoding = "utf-16" if "utf-16" in options else "utf-8"
     (tmp_path / name).write_text("a O B-NP\nrash B-ADR I-NP\n", encoding=encoding)
     write_jsonl(tmp_path / "y.jsonl", [record("my rash", ("ADR", [3, 7]))])
     config = init(name, "--tag-columns", 2, "--dev", "y.jsonl", *options)
+    assert "The config has no reading options" in capsys.readouterr().out
     reader = DatasetReader.from_params(Params(config["dataset_reader"]))
     for side in ("train", "validation"):
         [document] = reader.documents(config[f"{side}_data_path"])
