@@ -1,7 +1,13 @@
 """What is wrong with a set of annotated files. `check` lists it all, and `init` stops on some."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+import regex
+
+from ner_plugins.core.document import Document
+
+_WITHIN_CASED_WORD = regex.compile(r"(?<=\p{Cased})(?=\p{Cased})")
 
 
 class Problem(NamedTuple):
@@ -34,3 +40,23 @@ def respelt_labels(labels: Mapping[str, Collection[str]]) -> Iterator[Problem]:
                 "if they are two, rename one",
                 True,
             )
+
+
+def shifted_offsets(name: str, documents: Sequence[Document]) -> Iterator[Problem]:
+    """An affix leaves one end of a mention inside a word. Miscounted offsets leave both there, in
+    different words."""
+    mentions = [(each, document.text) for document in documents for each in document.mentions]
+    shifted = [
+        mention.text_in(text)
+        for mention, text in mentions
+        if _WITHIN_CASED_WORD.match(text, mention.start)
+        and _WITHIN_CASED_WORD.match(text, mention.end)
+        and len(mention.text_in(text).split()) > 1
+    ]
+    if len(shifted) > 1 + len(mentions) / 10:
+        yield Problem(
+            f"{len(shifted):,} of the {len(mentions):,} mentions of {name} run from inside one "
+            f"word to inside another, such as {shifted[0]!r}; correct their offsets, which must "
+            "count the characters of the text as it is saved",
+            True,
+        )

@@ -7,7 +7,7 @@ from typing import Any
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.segmenter import Segmenter
 from ner_plugins.evaluation.census import Census, length_summary
-from ner_plugins.evaluation.problems import label_problems
+from ner_plugins.evaluation.problems import label_problems, shifted_offsets
 from ner_plugins.evaluation.reach import choose_tokenizer
 from ner_plugins.evaluation.unfinished import unfinished_work
 from ner_plugins.formats.findings import DUPLICATES, REPAIRED_TAGS, STALE, Findings
@@ -33,6 +33,7 @@ def check_inputs(inputs: Sequence[Input]) -> dict[str, Any]:
             errors.append(with_download_advice(error))
             continue
         files[name] = _description(censuses[name], segmenter.tokenizer, findings)
+        warnings += [problem.message for problem in shifted_offsets(name, documents)]
         if doubt := unfinished_work(labelled):
             warnings.append(f"{name}: {doubt}")
     if labels := {name: census.labels for name, census in censuses.items()}:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.evaluation.pairing import visible
-from ner_plugins.evaluation.problems import Problem, label_problems
+from ner_plugins.evaluation.problems import Problem, label_problems, shifted_offsets
 from ner_plugins.evaluation.unfinished import unfinished_work
 from ner_plugins.workflows import holdout
 from ner_plugins.workflows.inputs import Input
@@ -65,6 +65,7 @@ def _labelled(source: Input, empty_reading: str | None, notes: Notes) -> Side:
         raise source.empty()
     if not any(document.mentions for document in documents):
         raise InputError("has no mentions; look at it with `ner-plugins check`", source.path)
+    notes.add_problems(shifted_offsets(str(source.path), documents))
     labelled = [document for document in documents if document.labelled]
     if unlabelled := len(documents) - len(labelled):
         notes.reasons.append(

@@ -266,6 +266,7 @@ def test_fine_tuning_keeps_what_was_learnt_and_gains_a_label(demo_archive, tmp_p
         (["--train", "cases.jsonl"], "'ADR' and 'adr' count as two labels"),
         (["--train", ENGLISH, "--dev", "shouted.jsonl"], "'DRUG' and 'Drug' count as two"),
         (["--train", "one.jsonl", "--dev", "shouted.jsonl"], "never sees: DRUG"),
+        (["--train", "shifted.jsonl"], "such as 'usea to'; correct their offsets"),
         (["--train", "stacked.jsonl", "--model", "wc_lstm_crf"], "out of reach for wc_lstm_crf"),
     ],
 )
@@ -276,6 +277,7 @@ def test_a_mistake_is_one_message_and_writes_nothing(tmp_path, capsys, arguments
     write_jsonl(tmp_path / "shouted.jsonl", [record("Zorvex", ("DRUG", [0, 6]))])
     stacked = [record(text, *((label, [0, 4]) for label in "ABC")) for text in ("rash", "pain")]
     write_jsonl(tmp_path / "stacked.jsonl", stacked)
+    write_jsonl(tmp_path / "shifted.jsonl", [record("nausea today", ("ADR", [2, 9]))] * 2)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert main(["init", "-o", "ner.jsonnet", *map(str, arguments)]) == 1
     assert message in capsys.readouterr().err
