@@ -1,4 +1,4 @@
-"""The linear-chain CRF's dynamic programs for the CPU, compiled.
+"""The linear-chain CRF's loss and gradients for the CPU, compiled.
 
 Sentences lie one after another in `emissions`. `transitions` has one more row and column than
 there are tags: the last row scores a sentence's first tag, and the last column its last.
@@ -90,50 +90,3 @@ def loss_and_gradients(
             d_transitions[j, tags] += alpha[-1, j] * beta[-1, j]
         offset += length
     return loss, d_emissions, d_transitions + pairs * weights
-
-
-@_compiled
-def _viterbi(emissions: np.ndarray, transitions: np.ndarray, path: np.ndarray) -> None:
-    length, tags = emissions.shape
-    best = np.full((length, tags), -np.inf)
-    best[0] = transitions[tags, :tags] + emissions[0]
-    for t in range(1, length):
-        here = best[t]
-        for i in range(tags):
-            before, row = best[t - 1, i], transitions[i]
-            for j in range(tags):
-                score = before + row[j]
-                here[j] = score if score > here[j] else here[j]
-        for j in range(tags):
-            here[j] += emissions[t, j]
-    # Finding each predecessor again costs less than storing a pointer for every tag.
-    following = tags
-    for t in range(length - 1, -1, -1):
-        top, path[t] = -np.inf, 0
-        for i in range(tags):
-            if best[t, i] + transitions[i, following] > top:
-                top, path[t] = best[t, i] + transitions[i, following], i
-        following = path[t]
-
-
-@_compiled
-def decode(
-    emissions: np.ndarray, transitions: np.ndarray, lengths: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The best tags, with `entering` and `leaving` as `Crf.decode` describes them."""
-    weights = np.exp(transitions)
-    path = np.empty(len(emissions), dtype=np.int64)
-    entering, leaving = np.empty(len(emissions)), np.empty(len(emissions))
-    offset = 0
-    for length in lengths:
-        sentence, tags = emissions[offset : offset + length], path[offset : offset + length]
-        _viterbi(sentence, transitions, tags)
-        _, alpha, beta, factors = _forward_backward(sentence, weights)
-        along = 0.0
-        for t in range(length):
-            if t:
-                along += np.log(weights[tags[t - 1], tags[t]] * factors[t, tags[t]])
-            entering[offset + t] = np.log(alpha[t, tags[t]]) - along
-            leaving[offset + t] = np.log(beta[t, tags[t]]) + along
-        offset += length
-    return path, entering, leaving

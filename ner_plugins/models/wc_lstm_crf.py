@@ -10,8 +10,9 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
 
-from ner_plugins.core.tokens import Finds, TokenMention
+from ner_plugins.core.tokens import Finds
 from ner_plugins.decoding import flat
+from ner_plugins.decoding.tag_decoder import TagDecoder
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
 from ner_plugins.modules.embedders.lexicon import LEXICON, LexiconEmbedder
@@ -68,27 +69,9 @@ class WcLstmCrf(MentionModel):
     def loss(
         self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]
     ) -> tuple[torch.Tensor, int]:
-        tags = np.full(len(encoded), flat.OUTSIDE)
-        offset = expressed = 0
-        for length, mentions in zip(lengths, gold, strict=True):
-            for label, positions in flat.largest_flat_subset(mentions):
-                first, size = offset + positions[0], len(positions)
-                tags[first : first + size] = flat.mention_tags(self.labels.index(label), size)
-                expressed += 1
-            offset += length
-        return self.crf.loss(encoded, lengths, tags), expressed
+        tags, expressed = flat.gold_tags(self.labels, lengths, gold)
+        return self.crf.loss(encoded, lengths, np.array(tags)), expressed
 
     def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
-        tags, entering, leaving = self.crf.decode(encoded, lengths)
-        inside = tags != flat.OUTSIDE
-        firsts = np.flatnonzero(inside & self._opens[tags])
-        lasts = np.flatnonzero(inside & self._closes[tags])
-        scores = np.exp(np.minimum(entering[firsts] + leaving[lasts], 0))
-        offsets = np.cumsum([0, *lengths])
-        rows = np.searchsorted(offsets, firsts, side="right") - 1
-        columns = rows, tags[firsts], firsts - offsets[rows], lasts - offsets[rows], scores
-        finds: list[Finds] = [[] for _ in lengths]
-        for row, tag, first, last, score in zip(*(c.tolist() for c in columns), strict=True):
-            mention = TokenMention(self.labels[flat.label_of(tag)], tuple(range(first, last + 1)))
-            finds[row].append((mention, score))
-        return finds
+        decoder = TagDecoder(self.labels, self.crf.constrained().detach().cpu().numpy())
+        return decoder(encoded.detach().float().cpu().numpy(), lengths)

@@ -67,28 +67,6 @@ def test_loss_and_gradients_against_enumeration(path, seed):
     torch.testing.assert_close(*gradients)
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("path", ["compiled", "batched"])
-@torch.no_grad()
-def test_best_tags_and_segment_probabilities_against_enumeration(path, seed):
-    crf, emissions = random_case(seed)
-    if path == "compiled":
-        tags, entering, leaving = crf.decode(emissions, LENGTHS)
-    else:
-        tags, entering, leaving = crf_batched.decode(emissions, crf.constrained(), LENGTHS)
-    offset = 0
-    for paths, log_probabilities in enumerated(crf, emissions):
-        best = paths[log_probabilities.argmax()]
-        assert tuple(tags[offset : offset + len(best)]) == best
-        for last in range(len(best)):
-            for first in range(last + 1):
-                holds = [other[first : last + 1] == best[first : last + 1] for other in paths]
-                expected = log_probabilities.exp()[torch.tensor(holds)].sum().item()
-                actual = np.exp(entering[offset + first] + leaving[offset + last])
-                assert actual == pytest.approx(expected, abs=1e-5)
-        offset += len(best)
-
-
 def test_a_long_sentence_does_not_underflow_and_nan_is_not_hidden():
     crf, _ = random_case(0)
     emissions, gold = 30 * torch.randn(3000, len(TAGS)), np.zeros(3000, dtype=np.int64)

@@ -32,25 +32,8 @@ class Crf(torch.nn.Module):
             return crf_batched.loss(emissions, self.constrained(), lengths, gold)
         return _CompiledLoss.apply(emissions, self.constrained(), lengths, gold)
 
-    @torch.no_grad()
-    def decode(
-        self, emissions: torch.Tensor, lengths: list[int]
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The best tags, and two arrays such that `entering[s] + leaving[e]` is the log of the
-        summed probability of all paths that have those tags from s to e, within a sentence."""
-        if emissions.device.type != "cpu":
-            return crf_batched.decode(emissions, self.constrained(), lengths)
-        return crf_kernels.decode(*_arrays(emissions, self.constrained(), lengths))
-
     def constrained(self) -> torch.Tensor:
         return self.transitions.masked_fill(self.forbidden, -torch.inf)
-
-
-def _arrays(
-    emissions: torch.Tensor, transitions: torch.Tensor, lengths: list[int]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    scores = emissions.detach().float().contiguous().numpy()
-    return scores, transitions.detach().double().numpy(), np.array(lengths)
 
 
 class _CompiledLoss(torch.autograd.Function):
@@ -62,7 +45,8 @@ class _CompiledLoss(torch.autograd.Function):
         lengths: list[int],
         gold: np.ndarray,
     ) -> torch.Tensor:
-        arrays = _arrays(emissions, transitions, lengths)
+        scores = emissions.detach().float().contiguous().numpy()
+        arrays = scores, transitions.detach().double().numpy(), np.array(lengths)
         loss, *ctx.gradients = crf_kernels.loss_and_gradients(*arrays, gold)
         return emissions.new_tensor(loss)
 
