@@ -1,10 +1,11 @@
-"""Pairing gold documents with predicted ones, whose format may have changed the white space."""
+"""Pairing gold documents with predicted ones, whose blanks and accents may be written otherwise."""
 
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from itertools import compress, count, zip_longest
+from itertools import zip_longest
 from os.path import commonprefix
+from unicodedata import normalize
 
 from ner_plugins.core.document import Document, Mention, merge_fragments
 from ner_plugins.core.errors import InputError
@@ -14,7 +15,11 @@ Pair = tuple[Document, list[Mention]]
 
 
 def visible(text: str) -> str:
-    """The text without the blanks, which tokenising loses."""
+    """The text without the blanks, which tokenising loses, and with its accents decomposed."""
+    return normalize("NFD", _without_blanks(text))
+
+
+def _without_blanks(text: str) -> str:
     squeezed = "".join(text.split())
     return squeezed if squeezed.isprintable() else "".join(split_characters(squeezed).words)
 
@@ -59,7 +64,7 @@ def _mismatch(
         for side, documents, index in (("gold", gold, one), ("predicted", predicted, other))
         if index is not None
     ]
-    texts = [" ".join(document.text.split()) for _, document in sides]
+    texts = [" ".join(normalize("NFC", document.text).split()) for _, document in sides]
     start = max(0, len(commonprefix(texts)) - 10) if len(sides) == 2 else 0
     described = [
         f"{name}{'' if document.id is None else f' (id {document.id})'}, {text[start:][:40]!r},"
@@ -71,7 +76,7 @@ def _mismatch(
 
 
 def _moved(document: Document, text: str) -> list[Mention]:
-    """The document's mentions on a text that differs from its own in blanks alone."""
+    """The document's mentions on a text that differs from its own in blanks and accents alone."""
     if document.text == text or not document.mentions:
         return document.mentions
     old, new = _visible_offsets(document.text), _visible_offsets(text)
@@ -86,5 +91,6 @@ def _moved(document: Document, text: str) -> list[Mention]:
 
 
 def _visible_offsets(text: str) -> list[int]:
-    shown = set(visible(text))
-    return list(compress(count(), map(shown.__contains__, text)))
+    """For each character of `visible(text)`, the offset in `text` that it comes from."""
+    lengths = {each: len(normalize("NFD", each)) for each in set(_without_blanks(text))}
+    return [offset for offset, each in enumerate(text) for _ in range(lengths.get(each, 0))]

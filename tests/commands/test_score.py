@@ -1,5 +1,6 @@
 import json
 import random
+import unicodedata
 
 import pytest
 from seqeval import scheme as seqeval_schemes
@@ -123,3 +124,18 @@ def test_documents_that_do_not_pair_up_are_an_error(files, capsys, texts, messag
     output = capsys.readouterr()
     assert message in output.err
     assert not output.out
+
+
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC")])
+def test_composed_and_decomposed_accents_pair_up(tmp_path, capsys, forms):
+    for form, id in zip(forms, ("a", "b"), strict=True):
+        parts = ("Chloé met Zoë at the café in 서울", "Chloé", "café", "서울")
+        text, *names = (unicodedata.normalize(form, part) for part in parts)
+        labelled = document(text, ("X", names[0]), ("Y", *names[1:]), id=id)
+        write_documents([labelled], tmp_path / f"{form}.jsonl")
+    assert run("score", *(tmp_path / f"{form}.jsonl" for form in forms), "--json") == 0
+    assert json.loads(capsys.readouterr().out)["counts"] == {
+        "correct": 2,
+        "predicted": 2,
+        "gold": 2,
+    }
