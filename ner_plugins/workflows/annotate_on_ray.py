@@ -2,9 +2,14 @@
 the other machines need none of the files."""
 
 import importlib.util
+import json
 import logging
+import os
 import pickle
+import site
+import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +32,50 @@ def annotate_on_ray(
     load(archive)
     with reading(archive):
         content = archive.read_bytes()
+    # Ray takes an empty address as it takes "local".
+    address = address or "local"
+    with _kept_on_this_machine() if address == "local" else nullcontext():
+        yield from _annotated(content, archive, documents, address, workers, on_gpu)
+
+
+@contextmanager
+def _kept_on_this_machine() -> Iterator[None]:
+    """The environment in which a Ray that we start sends no request. Enter it before importing Ray.
+
+    Ray asks cloud metadata services where it runs, even with usage statistics off, unless its
+    home folder has a cluster's config. So it gets a home of its own.
+    """
+    resources = json.loads(os.environ.get("RAY_OVERRIDE_RESOURCES", "{}"))
+    earlier = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="ner-plugins-") as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        # Workers still find what lies in the real home: packages, and Numba's cache.
+        os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
+        os.environ.setdefault("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
+        os.environ.update(
+            HOME=home,
+            USERPROFILE=home,
+            RAY_USAGE_STATS_ENABLED="0",
+            # Despite its name, this puts Ray on the loopback address on every system.
+            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+            # Ray would ask Google's metadata service about any TPU that it finds.
+            RAY_OVERRIDE_RESOURCES=json.dumps(resources | {"TPU": 0}),
+        )
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(earlier)
+
+
+def _annotated(
+    content: bytes,
+    name: Path,
+    documents: Iterable[Document],
+    address: str,
+    workers: int | None,
+    on_gpu: bool,
+) -> Iterator[Document]:
     import pyarrow
     import ray
 
@@ -49,7 +98,7 @@ def annotate_on_ray(
             raise InputError(f"the Ray cluster has {available} {resource}s; ask for no more")
         annotated = ray.data.from_arrow_refs(blocks).map(
             _Worker,
-            fn_constructor_args=(ray.put(content), archive, on_gpu),
+            fn_constructor_args=(ray.put(content), name, on_gpu),
             compute=ray.data.ActorPoolStrategy(size=min(workers or available, len(blocks))),
             num_cpus=int(not on_gpu),
             num_gpus=int(on_gpu),

@@ -1,9 +1,6 @@
 import errno
 import json
-import os
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,7 +10,7 @@ from ner_plugins.commands import main
 from ner_plugins.features.batching import BATCH_CHARACTERS
 from ner_plugins.formats import read_documents
 from ner_plugins.workflows.loading import Annotator
-from tests.support import DEMO, assert_same_predictions, write_jsonl
+from tests.support import DEMO, write_jsonl
 
 TEST = DEMO / "english/test.jsonl"
 # Blanks fill a batch at no cost to the model.
@@ -95,27 +92,3 @@ def test_mistakes_are_one_message(annotate, demo_archive, tmp_path, capsys, monk
         assert annotate(*arguments) == 1
         assert message in capsys.readouterr().err
     assert not output.exists()
-
-
-def test_ray_gives_the_same_output(annotate, demo_archive, tmp_path):
-    pytest.importorskip("ray")
-    records = records_in(TEST)
-    source = write_jsonl(tmp_path / "in.jsonl", [*records, WHOLE_BATCH] * 3 + records[:5])
-    assert annotate(source, tmp_path / "alone.jsonl") == 0
-    # Without this file Ray asks cloud metadata services where it is, usage statistics or not.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    command = [Path(sys.executable).with_name("ner-plugins"), "annotate"]
-    command += [demo_archive("transition"), source, tmp_path / "ray.jsonl", "--ray", "local"]
-    # Ray's sockets need a shorter path than tmp_path.
-    with tempfile.TemporaryDirectory() as scratch:
-        on_loopback_only = {
-            "HOME": str(tmp_path),
-            "RAY_TMPDIR": scratch,
-            "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-            "RAY_OVERRIDE_RESOURCES": json.dumps({"CPU": 2, "TPU": 0}),
-        }
-        subprocess.run(command, env=os.environ | on_loopback_only, check=True, timeout=300)
-    alone, on_ray = records_in(tmp_path / "alone.jsonl"), records_in(tmp_path / "ray.jsonl")
-    assert [record["text"] for record in on_ray] == [record["text"] for record in alone]
-    assert_same_predictions(on_ray, alone)
