@@ -7,10 +7,11 @@ token, which needs one exp a tag instead of one a pair of tags.
 """
 
 import numpy as np
-from numba import njit
+
+from ner_plugins.kernels.compiling import compiled
 
 # No flag that would assume away infinities or NaN.
-_compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+_compiled = compiled(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @_compiled

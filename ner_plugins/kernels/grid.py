@@ -4,7 +4,9 @@ layer is ever stored. `span_cells.py` has the equation and the layout."""
 import numpy as np
 from numba import njit
 
-_compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+from ner_plugins.kernels.compiling import compiled
+
+_compiled = compiled(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @njit(inline="always")

@@ -11,10 +11,11 @@ that have not ended step together.
 import numpy as np
 from numba import njit
 
+from ner_plugins.kernels.compiling import compiled
 from ner_plugins.kernels.simd import LANES, add_product, filled, load, store
 
 # No flag that would assume away infinities or NaN.
-_compiled = njit(cache=True, nogil=True, fastmath={"contract", "arcp"}, error_model="numpy")
+_compiled = compiled(nogil=True, fastmath={"contract", "arcp"}, error_model="numpy")
 _inlined = njit(inline="always")
 
 # Sentences whose states share the registers, and the cache.

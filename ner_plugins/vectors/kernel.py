@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from ner_plugins.kernels.compiling import compiled
 from ner_plugins.kernels.simd import (
     LANES,
     add_product,
@@ -90,7 +91,7 @@ def learn(
     _learn(inputs, outputs, bags, examples, first_rate, last_rate, scratch, int(most_entries))
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(nogil=True, fastmath=True, error_model="numpy")
 def _learn(
     inputs: np.ndarray,
     outputs: np.ndarray,

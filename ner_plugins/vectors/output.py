@@ -8,6 +8,7 @@ from numba import njit
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, is_stream, open_file
+from ner_plugins.kernels.compiling import compiled
 from ner_plugins.resources.vector_files import BINARY_FLOAT, WordVectors, is_binary, split_name
 
 _MILLION = 10**6
@@ -52,7 +53,7 @@ def _text_rows(table: np.ndarray) -> Iterator[bytes]:
     return iter(_decimals(table.astype(np.float32)).tobytes().splitlines())
 
 
-@njit(cache=True)
+@compiled()
 def _decimals(table: np.ndarray) -> np.ndarray:
     """A line of ASCII a row, to six places. Python's formatting would take as long as an epoch."""
     text = np.empty(table.size * _LONGEST_NUMBER + len(table), dtype=np.uint8)

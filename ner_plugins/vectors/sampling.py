@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ner_plugins.kernels.compiling import compiled
 from ner_plugins.vectors.corpus import LINE_END
 from ner_plugins.vectors.kernel import Examples
 
@@ -65,7 +65,7 @@ def draw_examples(
     return Examples(words, centres, firsts, stops, _candidates(words[centres], bits, noise))
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _windows(
     lines: np.ndarray, radii: np.ndarray, skipgram: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -93,7 +93,7 @@ def _windows(
     return centres[:count], firsts[:count], stops[:count]
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _candidates(targets: np.ndarray, bits: np.ndarray, noise: Noise) -> np.ndarray:
     thresholds, aliases = noise
     candidates = np.empty((len(targets), 1 + bits.shape[1]), dtype=np.uint32)

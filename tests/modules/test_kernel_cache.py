@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import ROOT
 
 PROGRAM = """
@@ -16,11 +18,22 @@ print(scores.item(), len(grid_kernels.forward.stats.cache_hits))
 """
 
 
-def test_two_processes_start_at_once_from_an_install_that_takes_no_cache(tmp_path):
-    ignored = shutil.ignore_patterns("__pycache__", "templates")
+@pytest.fixture(autouse=True)
+def install_that_takes_no_cache(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "ner_plugins", tmp_path / "ner_plugins", ignore=ignored)
     # A file in the folder's place stops even root, whom permissions do not.
     (tmp_path / "ner_plugins/kernels/__pycache__").touch()
+
+
+def test_a_home_that_takes_none_either(tmp_path):
+    (home := tmp_path / "home").touch()
+    environment = os.environ | {"HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
+    shown = subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=tmp_path, env=environment)
+    assert shown.split() == [b"8.0", b"0"]
+
+
+def test_two_processes_start_at_once_and_share_the_homes_cache(tmp_path):
     environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
 
     def start():
