@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -48,7 +49,7 @@ def test_a_disk_that_fills_harms_nothing(command):
     assert main(command.split()) == 0
     before = contents()
     run = limited(command, "RLIMIT_FSIZE", 2000)
-    assert run.returncode == 1 and "File too large" in run.stderr and "Traceback" not in run.stderr
+    assert run.returncode == 1 and re.search(r"^error: \S+: File too large\n\Z", run.stderr, re.M)
     assert contents() == before
 
 

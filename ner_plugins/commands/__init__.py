@@ -4,7 +4,6 @@ import argparse
 import importlib
 import io
 import logging
-import os
 import signal
 import sys
 import threading
@@ -13,7 +12,7 @@ from contextlib import contextmanager, redirect_stdout
 from types import ModuleType
 
 from ner_plugins.core.errors import InputError, described
-from ner_plugins.core.files import is_standard_output
+from ner_plugins.core.files import discard_output, is_standard_output
 from ner_plugins.resources.sources import with_download_advice
 
 COMMANDS = {
@@ -35,7 +34,27 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with _unwinding_on_sigterm():
+            return _run(*_parsed(sys.argv[1:] if arguments is None else arguments))
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        discard_output(sys.stdout)
+        return _PIPE_CLOSED
+    except (InputError, OSError) as error:
+        print(f"error: {described(with_download_advice(error))}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        print(
+            f"error: this needs {error.name}, which is not installed; an install that only runs "
+            "models leaves it out, so install by the README's first lines",
+            file=sys.stderr,
+        )
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _parsed(arguments: Sequence[str]) -> tuple[ModuleType, argparse.Namespace]:
     parser = argparse.ArgumentParser(prog="ner-plugins")
     parser.add_argument("--version", action="version", version=_version(arguments))
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -46,21 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command = importlib.import_module(f"{__name__}.{name}")
             command.add_arguments(subparser)
     options = parser.parse_args(arguments)
-    logging.basicConfig(format="%(message)s")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        with _unwinding_on_sigterm():
-            return _run(command, options)
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would try to flush once more at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        return _PIPE_CLOSED
-    except (InputError, OSError) as error:
-        print(f"error: {described(with_download_advice(error))}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    return command, options
 
 
 def _version(arguments: Sequence[str]) -> str:
@@ -73,6 +78,9 @@ def _version(arguments: Sequence[str]) -> str:
 
 def _run(command: ModuleType, options: argparse.Namespace) -> int:
     """Where the output goes to standard output, what the command says goes to standard error."""
+    logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     output = getattr(options, "output", None)
     with redirect_stdout(sys.stderr if output and is_standard_output(output) else sys.stdout):
         status = command.run(options) or 0

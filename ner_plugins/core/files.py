@@ -73,6 +73,12 @@ def is_stream(path: PathLike) -> bool:
     )
 
 
+def discard_output(stream: IO[Any]) -> None:
+    """For a pipe that its reader has closed. Python would try it again, at the latest on exit."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
 def is_tar(path: PathLike) -> bool:
     suffixes = Path(Path(path).name.lower()).suffixes
     return ".tar" in suffixes[-2:] or suffixes[-1:] == [".tgz"]

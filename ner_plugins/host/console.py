@@ -1,38 +1,30 @@
-"""What the `allennlp` command shows: a user's mistake as one message, and a log kept off screen."""
+"""What the `allennlp` command shows: a log kept off screen, and bars only where they help."""
 
 import json
 import logging
 import re
 import sys
-import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from types import TracebackType
-from typing import Any
+from typing import Any, TextIO
 
-from allennlp import commands
 from allennlp.common import Tqdm
 from allennlp.common import logging as host_logging
-from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import SigTermReceived
-from torch.multiprocessing import ProcessRaisedException
+from tqdm import tqdm
 
-from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import PathLike
-from ner_plugins.resources.sources import with_download_advice
+from ner_plugins.core.files import PathLike, discard_output
+from ner_plugins.host.last_words import report_briefly
 
 # The `type` of a config that trains with a quiet console.
 QUIET_TRAINING = "ner_plugins"
 
-_MISTAKES = (InputError, ConfigurationError, FileNotFoundError)
-# A worker's exception reaches its parent as the text of a traceback.
-_WORKER_MISTAKE = re.compile(rf"\n[\w.]*(?:{'|'.join(m.__name__ for m in _MISTAKES)}): (.*)\n\Z")
 # The host gives these in a healthy run.
 _IDLE_WARNINGS = re.compile(
     "completed its entire epoch|patience was set to None|Parameter local_rank for class"
-    "|vocabulary serialization directory"
+    "|vocabulary serialization directory|When constructing parameter groups"
 )
 
 _host_prepare_logging = host_logging.prepare_global_logging
@@ -59,39 +51,34 @@ def host_bars(**options: Any) -> Iterator[None]:
         Tqdm.tqdm = original
 
 
-def _brief_message(error: BaseException) -> str | None:
-    if isinstance(error, _MISTAKES):
-        return f"error: {with_download_advice(error)}"
-    if isinstance(error, ProcessRaisedException) and (found := _WORKER_MISTAKE.search(str(error))):
-        return f"error: {found[1]}"
-    return "interrupted" if isinstance(error, KeyboardInterrupt | SigTermReceived) else None
+def say(line: str, stream: TextIO) -> None:
+    """A run outlives a reader that has had enough of its lines, such as `head`."""
+    try:
+        tqdm.write(line, file=stream)
+        stream.flush()
+    except BrokenPipeError:
+        discard_output(stream)
 
 
-def _report(
-    usual_hook: Callable[..., Any],
-    kind: type[BaseException],
-    error: BaseException,
-    trace: TracebackType | None,
-) -> None:
-    # A program that uses us as a library keeps its tracebacks.
-    in_command = any(
-        frame.f_code is commands.main.__code__ for frame, _ in traceback.walk_tb(trace)
-    )
-    if not in_command or (message := _brief_message(error)) is None:
-        usual_hook(kind, error, trace)
-        return
-    quiet_console()
-    logging.getLogger(__name__).info("stopped", exc_info=error)
-    print(message, file=sys.stderr)
+def _bear_failure(handler: logging.StreamHandler, record: logging.LogRecord) -> None:
+    """logging would print a traceback for each line that a full disk or a closed pipe refuses."""
+    error = sys.exc_info()[1]
+    if isinstance(error, BrokenPipeError):
+        discard_output(handler.stream)
+    elif isinstance(error, SigTermReceived):
+        raise error
+    elif not isinstance(error, OSError):
+        logging.Handler.handleError(handler, record)
 
 
 def _prepare_logging(serialization_dir: PathLike, rank: int = 0, world_size: int = 1) -> None:
     _host_prepare_logging(serialization_dir, rank, world_size)  # This replaces the hook.
-    sys.excepthook = partial(_report, sys.excepthook)
+    report_briefly(serialization_dir)
+    for handler in logging.getLogger().handlers:
+        handler.handleError = partial(_bear_failure, handler)  # type: ignore[method-assign, arg-type]
     config = Path(serialization_dir, "config.json")
     if config.exists() and json.loads(config.read_bytes()).get("type") == QUIET_TRAINING:
         quiet_console()
 
 
 host_logging.prepare_global_logging = _prepare_logging
-sys.excepthook = partial(_report, sys.excepthook)

@@ -8,6 +8,8 @@ from allennlp.training import GradientDescentTrainer
 from allennlp.training.callbacks import TrainerCallback
 from tqdm import tqdm
 
+from ner_plugins.host.console import say
+
 
 class Progress(TrainerCallback):
     """For the one worker that has the screen. The bar shows on a terminal only."""
@@ -74,4 +76,4 @@ def tracked_scores(
 
 
 def _say(line: str) -> None:
-    tqdm.write(line, file=sys.stderr)
+    say(line, sys.stderr)

@@ -10,7 +10,7 @@ from allennlp.common import Params
 from allennlp.common.util import is_distributed
 from allennlp.training.util import evaluate
 
-from ner_plugins.host.console import QUIET_TRAINING, host_bars, quiet_console
+from ner_plugins.host.console import QUIET_TRAINING, host_bars, quiet_console, say
 from ner_plugins.training.distributed import EveryWeightAccelerator, workers_on_machine
 from ner_plugins.training.patience import WaitForFirstScore
 from ner_plugins.training.progress import Progress, tracked_scores
@@ -48,7 +48,8 @@ class Training(TrainModel):
         with host_bars(disable=True):
             super().finish(metrics)
         if scores := tracked_scores(self.trainer, metrics, "best_validation_"):
-            print(f"best on validation: {', '.join(scores)}, in epoch {metrics['best_epoch'] + 1}")
+            epoch = metrics["best_epoch"] + 1
+            say(f"best on validation: {', '.join(scores)}, in epoch {epoch}", sys.stdout)
         if scores := tracked_scores(self.trainer, metrics, "test_"):
-            print(f"on test: {', '.join(scores)}")
-        print(f"writing {Path(self.serialization_dir, 'model.tar.gz')}")
+            say(f"on test: {', '.join(scores)}", sys.stdout)
+        say(f"writing {Path(self.serialization_dir, 'model.tar.gz')}", sys.stdout)

@@ -1,4 +1,4 @@
-"""How the `allennlp` command ends on a user's mistake."""
+"""How the `allennlp` command ends on a user's mistake, a signal or a full disk."""
 
 import json
 import logging
@@ -10,9 +10,9 @@ from allennlp import commands
 
 import ner_plugins
 from ner_plugins.core.errors import InputError
-from ner_plugins.host import console
+from ner_plugins.host import last_words as ending
 from tests.support import recipe
-from tests.training.processes import start_workers
+from tests.training.processes import exit_code_of, start_workers, stopped_training
 
 
 def last_words(monkeypatch, capsys, *arguments):
@@ -51,14 +51,37 @@ def test_predict_names_a_bad_line(demo_archive, tmp_path, monkeypatch, capsys, l
     assert shown.count("\n") == 1
 
 
+@pytest.mark.parametrize(
+    ("mishap", "message"),
+    [
+        ("SIGINT", "interrupted"),
+        ("SIGTERM", "interrupted"),
+        ("no room for weights", "error: "),
+        ("no room at all", "error: "),
+    ],
+)
+def test_a_stopped_run_says_how_to_go_on_and_does(tmp_path, mishap, message):
+    assert exit_code_of(stopped_training, tmp_path, mishap) == 1
+    *epochs, last = (tmp_path / "screen").read_text().splitlines()
+    assert last.startswith(message) and last.endswith("repeat the command with --recover")
+    assert all(line.startswith("epoch") for line in epochs)
+    assert not list(tmp_path.glob("run/.*"))
+    assert exit_code_of(stopped_training, tmp_path, None, "--recover") == 0
+
+
+def test_a_run_outlives_the_reader_of_its_lines(tmp_path):
+    assert exit_code_of(stopped_training, tmp_path, "closed pipe") == 0
+    assert (tmp_path / "run/model.tar.gz").exists()
+
+
 def test_a_fault_of_ours_keeps_its_traceback(monkeypatch, capsys):
     monkeypatch.setattr("allennlp.commands.predict._get_predictor", lambda _: 1 / 0)
-    monkeypatch.setattr(sys, "excepthook", partial(console._report, sys.__excepthook__))
+    monkeypatch.setattr(sys, "excepthook", partial(ending._report, sys.__excepthook__, None))
     assert "Traceback" in last_words(monkeypatch, capsys, "predict", "archive", "input")
 
 
 def test_a_program_that_uses_the_library_keeps_its_traceback(capsys):
     with pytest.raises(InputError) as raised:
         ner_plugins.load("absent.tar.gz")
-    console._report(sys.__excepthook__, raised.type, raised.value, raised.tb)
+    ending._report(sys.__excepthook__, None, raised.type, raised.value, raised.tb)
     assert "Traceback" in capsys.readouterr().err

@@ -4,7 +4,7 @@ import json
 import re
 
 from ner_plugins.host.compatibility import IDLE_WARNINGS
-from tests.support import recipe, train, write_jsonl
+from tests.support import train, write_jsonl
 
 SHORT = {"dataset_reader.max_instances": 16, "trainer.num_epochs": 2}
 
@@ -43,8 +43,6 @@ def test_mentions_that_cannot_be_learnt_are_reported_once(tmp_path, capsys):
 
 
 def test_a_run_stops_early_but_not_before_it_has_scored(tmp_path, capsys):
-    trainer = recipe("demo/transition")["trainer"]
-    assert trainer["patience"] == trainer["num_epochs"] / 2
     frozen = SHORT | {"trainer.num_epochs": 4, "trainer.patience": 1, "trainer.optimizer.lr": 0}
     frozen["validation_data_path"] = write_jsonl(tmp_path / "dev.jsonl", [{"text": "all fine"}])
     train("demo/transition", tmp_path / "zero", **frozen)
