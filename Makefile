@@ -16,7 +16,7 @@ WITH_PEERS := PYTHONPATH=$(PEERS) NLTK_DATA=$(PEERS)/nltk_data
 
 install: $(VENV)/installed
 
-$(VENV)/installed: setup.py $(wildcard constraints*.txt)
+$(VENV)/installed: setup.py requirements-run.txt $(wildcard constraints*.txt)
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) -e .
 	$(PIP) --no-deps allennlp==2.10.1

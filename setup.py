@@ -2,25 +2,38 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-OWN = [
+
+def read(name):
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+RUNNING = [
+    requirement
+    for line in read("requirements-run.txt").splitlines()
+    if (requirement := line.partition("#")[0].strip())
+]
+
+# For training, exporting, downloading and the word vectors.
+TRAINING = [
     "conllu",
     "fonttools",
     "jieba",
-    "jinja2",
     "llvmlite",
-    "lxml",
     "numba>=0.59",
-    "opencc",
+    "onnx",
     "pillow",
-    "pyahocorasick>=2",
-    "regex",
+    "pooch",
     "requests",
     "scipy",
-    "tqdm",
+    "urllib3>=2",  # earlier releases let a download that was cut short pass
 ]
 
 # AllenNLP's own pins resolve on Python 3.10 alone.
-STOCK_STACK = ["allennlp==2.10.1", "numpy<2"]
+STOCK_STACK = [
+    "allennlp==2.10.1",
+    "fastapi<0.100",  # later releases fail on the pydantic 1.8 that its spaCy needs
+    "numpy<2",
+]
 
 # On later Pythons it is installed with --no-deps, so what it really imports is declared here.
 CURRENT_STACK = [
@@ -34,6 +47,7 @@ CURRENT_STACK = [
     "more-itertools",
     "nltk",
     "numpy>=2",
+    "onnx-ir",  # ONNX Runtime's quantiser imports it, and does not declare it
     "pytest",
     "scikit-learn",
     "sentencepiece",
@@ -52,6 +66,7 @@ RAY = ["ray[data]>=2.61"]
 
 DEV = [
     "gensim",
+    "httpx",
     "hypothesis",
     "mypy",
     "playwright",
@@ -61,6 +76,7 @@ DEV = [
     "seqeval",
     "types-regex",
     "types-requests",
+    "types-tabulate",
 ]
 
 
@@ -72,13 +88,20 @@ setup(
     name="ner-plugins",
     version="0.1.0",
     description="Nested, discontinuous and Chinese named-entity recognition for AllenNLP",
-    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description=read("README.md"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.10,<3.14",
-    packages=find_packages(include=["ner_plugins", "ner_plugins.*"]),
-    package_data={"ner_plugins": ["py.typed", "templates/*.libsonnet", "viewer/templates/*"]},
-    install_requires=OWN
+    packages=[*find_packages(include=["ner_plugins", "ner_plugins.*"]), "ner_plugins.templates"],
+    # `init` shares its templates with the recipes.
+    package_dir={"ner_plugins.templates": "training_config"},
+    package_data={
+        "ner_plugins": ["py.typed", "viewer/templates/*"],
+        "ner_plugins.templates": ["*.libsonnet"],
+    },
+    py_modules=["ner_plugins_spacy"],
+    install_requires=RUNNING
+    + TRAINING
     + on_python("< '3.11'", STOCK_STACK)
     + on_python(">= '3.11'", CURRENT_STACK),
     extras_require={
@@ -88,6 +111,6 @@ setup(
     },
     entry_points={
         "console_scripts": ["ner-plugins = ner_plugins.commands:main"],
-        "spacy_factories": ["ner_plugins = ner_plugins.spacy_component:MentionFinder"],
+        "spacy_factories": ["ner_plugins = ner_plugins_spacy:make_component"],
     },
 )

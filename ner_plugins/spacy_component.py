@@ -1,41 +1,37 @@
-"""The spaCy component `ner_plugins`. spaCy imports this at every start, so it loads no AllenNLP."""
+"""The spaCy component `ner_plugins`. Its factory is in `ner_plugins_spacy.py`."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spacy.language import Language
+from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
+from spacy.training import Example
 from spacy.util import filter_spans, minibatch
 
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.files import PathLike, reading
-from ner_plugins.formats.spacy import SPANCAT_KEY
 from ner_plugins.workflows.loading import Annotator, load_bytes
+from ner_plugins_spacy import NAME
 
-NAME = "ner_plugins"
-_SAVED_ARCHIVE = "model.tar.gz"
+# The name of the saved copy, which may also be a model.ner: its content tells.
+_SAVED_MODEL = "model.tar.gz"
+# spaCy keeps a token's own data under (this, a name, the token's offset, None). It moves the
+# offset when it joins or cuts documents, so a mention is kept there, relative to its start.
+_MOVES_WITH_TEXT = "._."
 
 
-@Language.factory(NAME, assigns=["doc.ents", "doc.spans", "doc._.mentions"])
 class MentionFinder:
-    """The archive is read at first use: `spacy.load` builds a component from its config, where
+    """The model is read at first use: `spacy.load` builds a component from its config, where
     the path may be long gone, and only then hands it the saved copy."""
 
     def __init__(
-        self,
-        nlp: Language,
-        name: str,
-        archive: str,
-        spans_key: str = SPANCAT_KEY,
-        set_ents: bool = True,
-        cuda_device: int = -1,
+        self, name: str, archive: PathLike, spans_key: str, set_ents: bool, cuda_device: int
     ) -> None:
         self.name, self._path = name, Path(archive).absolute()
         self._spans_key, self._set_ents, self._cuda_device = spans_key, set_ents, cuda_device
         self._content: bytes | None = None
-        Doc.set_extension("mentions", getter=_mentions_of, force=True)
 
     @cached_property
     def _annotator(self) -> Annotator:
@@ -48,8 +44,20 @@ class MentionFinder:
         for batch in minibatch(docs, batch_size):
             yield from map(self._marked, batch, self._annotator.pipe(doc.text for doc in batch))
 
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """For `nlp.evaluate`, under the names that spaCy's own `ner` and `spancat` use."""
+        examples = list(examples)
+        scores = Scorer.score_spans(
+            examples,
+            f"spans_{self._spans_key}",
+            getter=lambda doc, _: doc.spans.get(self._spans_key, []),
+            has_annotation=lambda doc: self._spans_key in doc.spans,
+            allow_overlap=True,
+        )
+        return scores | (get_ner_prf(examples) if self._set_ents else {})
+
     def to_bytes(self, exclude: Iterable[str] = ()) -> bytes:
-        """The archive, kept in memory so that what is saved is the model that ran."""
+        """The model's file, kept in memory so that what is saved is the model that ran."""
         if self._content is None:
             with reading(self._path):
                 self._content = self._path.read_bytes()
@@ -62,20 +70,20 @@ class MentionFinder:
 
     def to_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(exist_ok=True)
-        Path(path, _SAVED_ARCHIVE).write_bytes(self.to_bytes())
+        Path(path, _SAVED_MODEL).write_bytes(self.to_bytes())
 
     def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> "MentionFinder":
-        self._path = Path(path, _SAVED_ARCHIVE)
+        self._path = Path(path, _SAVED_MODEL)
         with reading(self._path):
             return self.from_bytes(self._path.read_bytes())
 
     def __getstate__(self) -> dict[str, Any]:
+        """The model travels too, since its path may mean nothing where the pickle goes."""
+        self.to_bytes()
         return {name: value for name, value in vars(self).items() if name != "_annotator"}
 
     def _marked(self, doc: Doc, found: Document) -> Doc:
-        # As plain values, which spaCy can serialise.
-        rows = [(mention.label, mention.spans, mention.score) for mention in found.mentions]
-        doc.user_data.setdefault(NAME, {})[self._spans_key] = rows
+        _keep_mentions(doc, f"{NAME}:{self._spans_key}", found.mentions)
         continuous = [mention for mention in found.mentions if not mention.is_discontinuous]
         spans = [span for mention in continuous for span in _fragments(doc, mention)]
         scores = {"scores": [mention.score for mention in continuous]}
@@ -100,6 +108,32 @@ def _fragments(doc: Doc, mention: Mention) -> list[Span]:
     return [doc.char_span(*span, mention.label, alignment_mode="expand") for span in mention.spans]
 
 
+def _kept(doc: Doc) -> list[tuple[str, str, int, None]]:
+    """The keys under which any component of ours keeps mentions."""
+    keys = (key for key in doc.user_data if isinstance(key, tuple) and len(key) == 4)
+    return [key for key in keys if key[0] == _MOVES_WITH_TEXT and key[1].startswith(f"{NAME}:")]
+
+
+def _keep_mentions(doc: Doc, name: str, mentions: list[Mention]) -> None:
+    for stale in (key for key in _kept(doc) if key[1] == name):
+        del doc.user_data[stale]
+    for mention in mentions:
+        spans = [(start - mention.start, end - mention.start) for start, end in mention.spans]
+        # As plain values, which spaCy can serialise.
+        rows = doc.user_data.setdefault((_MOVES_WITH_TEXT, name, mention.start, None), [])
+        rows.append((mention.label, spans, mention.score))
+
+
 def _mentions_of(doc: Doc) -> list[Mention]:
-    rows = (row for rows in doc.user_data.get(NAME, {}).values() for row in rows)
-    return [Mention(label, tuple(map(tuple, spans)), score) for label, spans, score in rows]
+    """A document cut from a longer one has only the mentions that lie wholly within it."""
+    mentions, length = [], len(doc.text)
+    for key in _kept(doc):
+        _, _, offset, _ = key
+        for label, spans, score in doc.user_data[key]:
+            placed = tuple((offset + start, offset + end) for start, end in spans)
+            mentions.append(Mention(label, placed, score))
+    return [mention for mention in mentions if mention.start >= 0 and mention.end <= length]
+
+
+# On import, which is also all that unpickling a pipeline does.
+Doc.set_extension("mentions", getter=_mentions_of, force=True)

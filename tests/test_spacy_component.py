@@ -1,10 +1,13 @@
 import pickle
 import shutil
+import subprocess
+import sys
 from importlib.metadata import entry_points
 
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin, Span
+from spacy.training import Example
 
 import ner_plugins
 from ner_plugins import Mention
@@ -79,6 +82,57 @@ def test_a_saved_pipeline_needs_the_archive_no_more(demo_archive, expected, tmp_
     from_bytes = pipeline(archive).from_bytes(nlp.to_bytes())
     for copy in (spacy.load(tmp_path / "pipeline"), from_bytes, pickle.loads(pickle.dumps(nlp))):
         assert [doc._.mentions for doc in copy.pipe(TEXTS)] == expected
+
+
+def test_spacy_alone_leaves_allennlp_as_it_was_and_then_takes_a_pickled_pipeline(
+    nlp, expected, tmp_path
+):
+    program = """
+import pickle, sys
+import allennlp, spacy
+assert spacy.blank("en").has_factory("ner_plugins")
+assert "ner_plugins" not in sys.modules
+nlp, texts, expected = pickle.load(sys.stdin.buffer)
+assert [doc._.mentions for doc in nlp.pipe(texts)] == expected
+nlp.to_disk("pipeline")
+"""
+    content = pickle.dumps((nlp, TEXTS, expected))
+    subprocess.run([sys.executable, "-c", program], input=content, cwd=tmp_path, check=True)
+
+
+def test_a_pipeline_is_scored(nlp):
+    gold = nlp.make_doc("I had nausea. Nothing else.")
+    gold.ents = gold.spans["sc"] = [Span(gold, 2, 3, "ADR"), Span(gold, 4, 5, "ADR")]
+    scores = nlp.evaluate([Example(nlp.make_doc(gold.text), gold)])
+    assert [scores[f"{kind}_{each}"] for kind in ("ents", "spans_sc") for each in "pr"] == [
+        1,
+        0.5,
+    ] * 2
+
+
+def quoted(doc):
+    return [(mention.label, mention.text_in(doc.text)) for mention in doc._.mentions]
+
+
+def test_mentions_move_with_their_text(nlp):
+    docs = list(nlp.pipe(TEXTS[1:]))
+    joined = Doc.from_docs(docs)
+    assert quoted(joined) == [each for doc in docs for each in quoted(doc)]
+    start = 0
+    for doc in docs:
+        assert (
+            joined[start : start + len(doc)].as_doc(copy_user_data=True)._.mentions
+            == doc._.mentions
+        )
+        start += len(doc)
+
+
+def test_a_mention_that_is_cut_is_left_out(nlp):
+    doc = nlp("Simvastatin gave me neck and hip pain.")
+    assert ("ADR", "neck pain") in quoted(doc)
+    assert quoted(doc[4:].as_doc(copy_user_data=True)) == [("ADR", "hip pain")]
+    assert quoted(doc[1:5].as_doc(copy_user_data=True)) == []
+    assert quoted(nlp(doc)) == quoted(nlp(doc.text))
 
 
 def test_a_faulty_archive_is_named(tmp_path):

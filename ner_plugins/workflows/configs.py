@@ -11,7 +11,10 @@ from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import reading
 from ner_plugins.evaluation.reach import MODELS
 
-_FOLDER = Path(__file__).parents[1] / "templates"
+_PACKAGE = Path(__file__).parents[1]
+# An install has its own copy of the recipes' templates, and a checkout has the recipes beside it.
+_INSTALLED = _PACKAGE / "templates"
+_FOLDER = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.with_name("training_config")
 # What an archive's reader knew of its own files, and not of the new ones.
 _FILE_OPTIONS = ("format", "format_options", "encoding", "corpus", "types", "max_instances")
 
