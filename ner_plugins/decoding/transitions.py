@@ -21,16 +21,29 @@ from ner_plugins.core.tokens import TokenMention
 # A network gives COMPLETE one output for each label, so it comes last.
 OUT, SHIFT, REDUCE, LEFT_REDUCE, RIGHT_REDUCE, COMPLETE = range(6)
 MOVES = range(6)
+_MOVE_NAMES = ("OUT", "SHIFT", "REDUCE", "LEFT_REDUCE", "RIGHT_REDUCE", "COMPLETE")
 MERGES = (REDUCE, LEFT_REDUCE, RIGHT_REDUCE)
 
 # What a state allows, as bit flags; `NEEDS[move]` is the flag that a move needs.
 CAN_READ, CAN_MERGE, CAN_COMPLETE = 1, 2, 4
+FLAG_SETS = range(8)
 NEEDS = (CAN_READ, CAN_READ, CAN_MERGE, CAN_MERGE, CAN_MERGE, CAN_COMPLETE)
 
 
 class Action(NamedTuple):
     move: int
     label: str | None = None
+
+    @property
+    def name(self) -> str:
+        """Such as SHIFT or COMPLETE-Drug."""
+        move = _MOVE_NAMES[self.move]
+        return move if self.label is None else f"{move}-{self.label}"
+
+
+def actions_of(labels: Iterable[str]) -> list[Action]:
+    """In the order of a network's outputs, where a move without a label has its own number."""
+    return [*map(Action, range(COMPLETE)), *(Action(COMPLETE, label) for label in labels)]
 
 
 class State(NamedTuple):

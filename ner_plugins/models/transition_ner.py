@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
@@ -9,6 +10,7 @@ from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 
 from ner_plugins.core.tokens import Finds
 from ner_plugins.decoding.oracle import derive
+from ner_plugins.decoding.parser_decoder import ParserDecoder
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
 from ner_plugins.modules.heads.stack_parser import StackParser
@@ -53,8 +55,17 @@ class TransitionNer(MentionModel):
         self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]
     ) -> tuple[torch.Tensor, int]:
         derivations = list(map(derive, gold, lengths))
-        loss = self.parser.loss(encoded, lengths, [actions for actions, _ in derivations])
+        tokens = torch.cat([row[:length] for row, length in zip(encoded, lengths, strict=True)])
+        loss = self.parser.loss(tokens, lengths, [actions for actions, _ in derivations])
         return loss, sum(len(expressed) for _, expressed in derivations)
 
     def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
-        return self.parser.decode(encoded, lengths)
+        @torch.no_grad()
+        def network(name: str, *arrays: np.ndarray) -> list[np.ndarray]:
+            inputs = [torch.from_numpy(array).to(encoded.device) for array in arrays]
+            return [output.cpu().numpy() for output in getattr(self.parser, name)(*inputs)]
+
+        is_real = np.arange(encoded.shape[1]) < np.array(lengths)[:, None]
+        read_outputs = network("read", encoded.detach().cpu().numpy()[is_real])
+        decoder = ParserDecoder(self.labels, self.parser.attention, self.parser.history.hidden_size)
+        return decoder(network, read_outputs, lengths)

@@ -5,52 +5,21 @@
              h = tanh c
     push:    an LSTM step from the state beneath, reading the item's h
 
-Items and states are rows [h; c]. A pop changes nothing, so all the stacks of a batch form one
-growing list of entries, and a stack is a tuple of entry numbers.
+Items and states are rows [h; c].
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 
-from ner_plugins.decoding.transitions import COMPLETE, OUT, SHIFT, beneath_merge
-
-Stack = tuple[int, ...]
+from ner_plugins.decoding.parses import Entries, Stack
 
 
-class Entries:
-    """What each entry was made from. Entry 0 is the empty stack."""
-
-    def __init__(self) -> None:
-        self.tokens = [0]
-        self.parts: list[Stack] = [()]
-        self.beneath = [0]
-
-    def __len__(self) -> int:
-        return len(self.beneath)
-
-    def after(self, stack: Stack, move: int, token: int) -> Stack:
-        if move == OUT:
-            return stack
-        if move == COMPLETE:
-            return stack[:-1]
-        rest = stack if move == SHIFT else beneath_merge(stack, move)
-        self.tokens.append(token)
-        self.parts.append(() if move == SHIFT else stack[-2:])
-        self.beneath.append(rest[-1] if rest else 0)
-        return (*rest, len(self.beneath) - 1)
-
-
-def top_three(stack: Stack) -> Stack:
-    """From the top down; a shorter stack repeats its deepest entry."""
-    if len(stack) >= 3:
-        return stack[-1], stack[-2], stack[-3]
-    return (stack[-1], stack[0], stack[0]) if stack else (0, 0, 0)
-
-
-def take(table: torch.Tensor, rows: Sequence[int]) -> torch.Tensor:
-    return table.index_select(0, torch.tensor(rows, dtype=torch.long, device=table.device))
+def take(table: torch.Tensor, rows: Sequence[int] | np.ndarray) -> torch.Tensor:
+    indices = torch.as_tensor(rows, dtype=torch.long, device=table.device)
+    return table.index_select(0, indices.flatten()).view(*indices.shape, *table.shape[1:])
 
 
 class StackLstm(torch.nn.Module):
@@ -63,19 +32,20 @@ class StackLstm(torch.nn.Module):
         self.empty = torch.nn.Parameter(torch.zeros(1, 2 * dim))
 
     def leaf(self, tokens: torch.Tensor) -> torch.Tensor:
-        c, gate = self.leaf_map(tokens).chunk(2, 1)
+        c, gate = self._halves(self.leaf_map(tokens))
         return torch.cat([gate.sigmoid() * c.tanh(), c], 1)
 
     def merge(self, parts: torch.Tensor) -> torch.Tensor:
         """`parts` holds left and right items in turn."""
-        h, c = parts.view(-1, 2, 2 * self.dim).chunk(2, 2)
-        update, gates = self.merge_map(h.flatten(1)).split([self.dim, 3 * self.dim], 1)
-        terms = torch.cat([update.tanh()[:, None], c], 1)
-        c = (gates.sigmoid().view_as(terms) * terms).sum(1)
+        dim = self.dim
+        h_left, c_left, h_right, c_right = parts.view(-1, 4 * dim).split([dim] * 4, 1)
+        update, gates = self.merge_map(torch.cat([h_left, h_right], 1)).split([dim, 3 * dim], 1)
+        terms = gates.sigmoid() * torch.cat([update.tanh(), c_left, c_right], 1)
+        c = terms.view(-1, 3, dim).sum(1)
         return torch.cat([c.tanh(), c], 1)
 
     def push(self, items: torch.Tensor, beneath: torch.Tensor) -> torch.Tensor:
-        return torch.cat(self.cell(items[:, : self.dim], beneath.chunk(2, 1)), 1)
+        return torch.cat(self.cell(items[:, : self.dim], self._halves(beneath)), 1)
 
     def forward(self, tokens: torch.Tensor, entries: Entries) -> torch.Tensor:
         """The output h of every entry, when all are known beforehand. Entries that do not depend
@@ -93,22 +63,10 @@ class StackLstm(torch.nn.Module):
         )
         return states[:, : self.dim]
 
-    def extend(
-        self,
-        tokens: torch.Tensor,
-        entries: Entries,
-        first: int,
-        items: torch.Tensor,
-        states: torch.Tensor,
-    ) -> None:
-        """Fill in the rows of the entries from `first` on, which depend on earlier ones only."""
-        new = range(first, len(entries))
-        if leaves := [entry for entry in new if not entries.parts[entry]]:
-            items[leaves] = self.leaf(take(tokens, [entries.tokens[entry] for entry in leaves]))
-        if merges := [entry for entry in new if entries.parts[entry]]:
-            items[merges] = self.merge(take(items, [p for e in merges for p in entries.parts[e]]))
-        rows = slice(first, len(entries))
-        states[rows] = self.push(items[rows], take(states, entries.beneath[rows]))
+    def _halves(self, rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        # Sizes that are written out export as one node, where `chunk` would take a dozen.
+        first, second = rows.split([self.dim, self.dim], 1)
+        return first, second
 
 
 def _by_level(

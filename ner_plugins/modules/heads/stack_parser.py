@@ -5,48 +5,25 @@
 
 The MLP's first layer is kept as one map for each input, so that each is applied once to an entry,
 a token or a history, however many steps look at it. A learnt vector ends every buffer.
+
+`read`, `score`, `push` and `remember` are what `ParserDecoder` calls. They go from tensors to
+tensors with no branch on their values, so that they can be traced.
 """
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 
 from ner_plugins.core.errors import require_choice
-from ner_plugins.core.tokens import Finds, TokenMention
-from ner_plugins.decoding.transitions import COMPLETE, NEEDS, SHIFT, Action, State, positions_of
-from ner_plugins.modules.heads.stack_lstm import Entries, Stack, StackLstm, take, top_three
+from ner_plugins.decoding.parses import ATTENTIONS, SLOTS, Buffers, Entries, Parse, action_masks
+from ner_plugins.decoding.transitions import Action, State, actions_of
+from ner_plugins.modules.heads.stack_lstm import StackLstm, take
 
-ATTENTIONS = ("buffer", "sentence", "none")
-_SLOTS = 3
 _NO_TARGET = -100
 
 
-@dataclass(slots=True)
-class _Parse:
-    """One sentence on its way through the transition system."""
-
-    state: State
-    first_token: int
-    stack: Stack = ()
-    log_probability: float = 0.0
-    before_shift: dict[int, float] = field(default_factory=dict)
-
-    def view(self) -> tuple[int, ...]:
-        """What the classifier needs: three entries, the position, its token, the valid moves."""
-        position = self.state.position
-        return *top_three(self.stack), position, self.first_token + position, self.state.allowed()
-
-    def apply(self, move: int, entries: Entries) -> None:
-        self.stack = entries.after(self.stack, move, self.first_token + self.state.position)
-        self.state = self.state.after(move)
-
-
 class StackParser(torch.nn.Module):
-    invalid: torch.Tensor
-
     def __init__(
         self,
         labels: Sequence[str],
@@ -60,145 +37,132 @@ class StackParser(torch.nn.Module):
         super().__init__()
         require_choice("kind of attention", attention, ATTENTIONS)
         self.attention = attention
-        self.actions = [*map(Action, range(COMPLETE)), *(Action(COMPLETE, y) for y in labels)]
+        self.actions = actions_of(labels)
+        self.action_names = [action.name for action in self.actions]
         self._action_ids = {action: index for index, action in enumerate(self.actions)}
-        # One row for each set of flags. Row 0 serves only padding, whose scores are not used.
-        invalid = [[f and not f & NEEDS[move] for move, _ in self.actions] for f in range(8)]
-        self.register_buffer("invalid", torch.tensor(invalid, dtype=torch.bool), persistent=False)
+        self._action_masks = action_masks(self.actions)
         self.end_of_buffer = torch.nn.Parameter(0.1 * torch.randn(input_dim))
         self.stack = StackLstm(input_dim, stack_dim)
         # The extra last action stands before the first.
         self.action_embedding = torch.nn.Embedding(len(self.actions) + 1, action_dim)
         self.history = torch.nn.LSTM(action_dim, history_dim, batch_first=True)
         self._slot_sizes = [hidden_dim, 0 if attention == "none" else input_dim]
-        self.from_stack = torch.nn.Linear(stack_dim, _SLOTS * sum(self._slot_sizes), bias=False)
+        self.from_stack = torch.nn.Linear(stack_dim, SLOTS * sum(self._slot_sizes), bias=False)
         self.from_token = torch.nn.Linear(input_dim, hidden_dim)
         self.from_history = torch.nn.Linear(history_dim, hidden_dim, bias=False)
         if attention != "none":
-            self.from_attention = torch.nn.Linear(_SLOTS * input_dim, hidden_dim, bias=False)
+            self.from_attention = torch.nn.Linear(SLOTS * input_dim, hidden_dim, bias=False)
         self.output = torch.nn.Linear(hidden_dim, len(self.actions))
+
+    def read(self, encoded: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """The empty stack's state and slots; then, for each of the (tokens, dim) tokens and the
+        buffer's end: itself, its part of the hidden layer and, with attention, its values."""
+        tokens = torch.cat([encoded, self.end_of_buffer[None]])
+        empty = self.stack.empty.clone()
+        outputs = empty, self._slots(empty[:, : self.stack.dim]), tokens, self.from_token(tokens)
+        if self.attention == "none":
+            return outputs
+        # The map of each a_k is applied to the tokens before they are averaged, so only once.
+        maps = self.from_attention.weight.split([self.from_token.in_features] * SLOTS, 1)
+        return *outputs, torch.nn.functional.linear(tokens, torch.cat(maps))
+
+    def score(
+        self, actions: torch.Tensor, memory: torch.Tensor, *view: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """The log probabilities of the actions that may follow each of (parses, steps) `actions`,
+        and the history's memory after them. `view` is as in `_log_probabilities`."""
+        outputs, memory = self._continue_history(actions, memory)
+        return self._log_probabilities(self.from_history(outputs), *view), memory
+
+    def remember(self, actions: torch.Tensor, memory: torch.Tensor) -> tuple[torch.Tensor]:
+        """The history's (2, parses, dim) memory alone, as `score` would leave it."""
+        return (self._continue_history(actions, memory)[1],)
+
+    def push(
+        self, tokens: torch.Tensor, parts: torch.Tensor, beneath: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The items, states and slots of new entries: one for each token, then one for each two
+        parts. Either kind may have no rows. `beneath` has a state for each entry."""
+        items = torch.cat([self.stack.leaf(tokens), self.stack.merge(parts)])
+        states = self.stack.push(items, beneath)
+        return items, states, self._slots(states[:, : self.stack.dim])
 
     def loss(
         self, encoded: torch.Tensor, lengths: list[int], gold: Sequence[Sequence[Action]]
     ) -> torch.Tensor:
-        """-log P(gold actions), summed, with all steps of all sentences scored at once."""
-        buffers, sizes, parses = self._start(encoded, lengths)
+        """-log P(gold actions), summed, with all steps of all sentences scored at once. `encoded`
+        has the tokens of all sentences, one after another."""
         ids = [tuple(self._action_ids[action] for action in actions) for actions in gold]
-        views = np.zeros((len(ids), max(map(len, ids)), len(parses[0].view())), dtype=np.int64)
-        targets = np.full(views.shape[:2], _NO_TARGET)
+        targets = np.full((len(ids), max(map(len, ids))), _NO_TARGET)
+        views = np.zeros((*targets.shape, SLOTS + 2), dtype=np.int64)
+        stops = np.cumsum(lengths)[:, None]
+        first_tokens = stops - np.array(lengths)[:, None]
         entries = Entries()
-        for row, (parse, actions) in enumerate(zip(parses, gold, strict=True)):
-            seen = []
+        for row, actions in enumerate(gold):
+            parse, seen = Parse(State(lengths[row]), first_tokens.item(row)), []
             for move, _ in actions:
-                seen.append(parse.view())
+                seen.append((*parse.top_three(), parse.state.position, parse.state.allowed()))
                 parse.apply(move, entries)
             views[row, : len(seen)], targets[row, : len(seen)] = seen, ids[row]
-        tokens = buffers.flatten(0, 1)
-        scores = self._scores(
-            torch.from_numpy(views).to(encoded.device),
-            self.from_stack(self.stack(tokens, entries)),
-            self.from_token(tokens),
-            self._histories(ids),
-            buffers,
-            sizes,
-        )
-        wanted = torch.from_numpy(targets).to(encoded.device).flatten()
-        return torch.nn.functional.cross_entropy(
-            scores.flatten(0, 1), wanted, ignore_index=_NO_TARGET, reduction="sum"
-        )
+        tops, positions, allowed = views[:, :, :SLOTS], views[:, :, SLOTS], views[:, :, SLOTS + 1]
+        buffers = Buffers(first_tokens, stops, first_tokens + positions, len(encoded))
 
-    @torch.no_grad()
-    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
-        """Greedy parses, all stepped together. A mention's score is the probability of the
-        actions from its first SHIFT to its COMPLETE."""
-        buffers, sizes, parses = self._start(encoded, lengths)
-        tokens = buffers.flatten(0, 1)
-        from_tokens = self.from_token(tokens)
-        # A sentence pushes at most 3n times; rows that are never written cost nothing.
-        capacity, dim = 1 + 3 * sum(lengths), self.stack.dim
-        items, states = tokens.new_empty(2, capacity, 2 * dim)
-        from_stack = tokens.new_empty(capacity, self.from_stack.out_features)
-        states[:1] = self.stack.empty
-        from_stack[:1] = self.from_stack(states[:1, :dim])
-        entries, finds = Entries(), [Finds() for _ in lengths]
-        active = list(range(len(lengths)))
-        history: tuple[torch.Tensor, ...] = (tokens.new_zeros(1, self.history.hidden_size),) * 2
-        steps = [(0, len(self.actions))] * len(active)
-        while active:
-            history, shared = self._step_histories(history, steps)
-            views = torch.from_numpy(np.array([[parses[row].view()] for row in active]))
-            from_history = take(self.from_history(history[0]), shared)[:, None]
-            scores = self._scores(
-                views.to(tokens.device), from_stack, from_tokens, from_history, buffers, sizes
+        _, _, tokens, from_tokens, *values = self.read(encoded)
+        slots = self._slots(self.stack(tokens, entries)).flatten(0, 1)
+        view = [
+            take(slots, tops * SLOTS + np.arange(SLOTS)),
+            take(from_tokens, buffers.next_rows()),
+            torch.from_numpy(self._action_masks[allowed]).to(encoded.device),
+        ]
+        if values:
+            rows, mask = buffers.attended(self.attention)
+            view += (
+                take(tokens, rows),
+                take(values[0], rows),
+                torch.from_numpy(mask).to(encoded.device),
             )
-            # Broken weights must not make an invalid action the best.
-            invalid = self.invalid[views[:, 0, -1].to(tokens.device)]
-            scores = scores[:, 0].log_softmax(1).nan_to_num(-1e30).masked_fill(invalid, -torch.inf)
-            best, chosen = (values.tolist() for values in scores.max(1))
-            first_new = len(entries)
-            for row, action, log_probability in zip(active, chosen, best, strict=True):
-                self._act(parses[row], action, log_probability, entries, finds[row])
-            if len(entries) > first_new:
-                self.stack.extend(tokens, entries, first_new, items, states)
-                new = slice(first_new, len(entries))
-                from_stack[new] = self.from_stack(states[new, :dim])
-            going = [place for place, row in enumerate(active) if parses[row].state.allowed()]
-            steps = [(shared[place], chosen[place]) for place in going]
-            if len(going) < len(active):
-                active = [active[place] for place in going]
-                buffers, sizes = take(buffers, going), take(sizes, going)
-        return finds
+        return torch.nn.functional.nll_loss(
+            self._log_probabilities(self._histories(ids), *view).flatten(0, 1),
+            torch.from_numpy(targets).to(encoded.device).flatten(),
+            ignore_index=_NO_TARGET,
+            reduction="sum",
+        )
 
-    def _act(
-        self, parse: _Parse, action: int, log_probability: float, entries: Entries, finds: Finds
-    ) -> None:
-        move, label = self.actions[action]
-        if move == SHIFT:
-            parse.before_shift[parse.state.position] = parse.log_probability
-        parse.log_probability += max(log_probability, -math.log(len(self.actions)))
-        if label is not None:
-            positions = positions_of(parse.state.stack[-1])
-            score = math.exp(parse.log_probability - parse.before_shift[positions[0]])
-            finds.append((TokenMention(label, positions), score))
-        parse.apply(move, entries)
+    def _slots(self, outputs: torch.Tensor) -> torch.Tensor:
+        """For each entry and place on the stack, its part of the hidden layer and its query."""
+        return self.from_stack(outputs).view(-1, SLOTS, sum(self._slot_sizes))
 
-    def _start(
-        self, encoded: torch.Tensor, lengths: list[int]
-    ) -> tuple[torch.Tensor, torch.Tensor, list[_Parse]]:
-        buffers = torch.nn.functional.pad(encoded, (0, 0, 0, 1))
-        width, sizes = buffers.shape[1], torch.tensor(lengths, device=encoded.device)
-        is_end = torch.arange(width, device=encoded.device) == sizes[:, None]
-        buffers = torch.where(is_end[:, :, None], self.end_of_buffer, buffers)
-        return buffers, sizes, [_Parse(State(n), row * width) for row, n in enumerate(lengths)]
-
-    def _scores(
+    def _log_probabilities(
         self,
-        views: torch.Tensor,
-        from_stack: torch.Tensor,
-        from_tokens: torch.Tensor,
         from_history: torch.Tensor,
-        buffers: torch.Tensor,
-        sizes: torch.Tensor,
+        tops: torch.Tensor,
+        from_token: torch.Tensor,
+        action_mask: torch.Tensor,
+        *attended: torch.Tensor,
     ) -> torch.Tensor:
-        """Action scores for (sentences, steps) views."""
-        rows, steps, _ = views.shape
-        positions, next_tokens, allowed = views[:, :, _SLOTS:].unbind(2)
-        slots = views[:, :, :_SLOTS] * _SLOTS + torch.arange(_SLOTS, device=views.device)
-        top = from_stack.view(-1, sum(self._slot_sizes)).index_select(0, slots.flatten())
-        hidden, queries = top.view(rows, steps * _SLOTS, -1).split(self._slot_sizes, 2)
-        hidden = hidden.view(rows, steps, _SLOTS, -1).sum(2) + from_history
-        hidden = hidden + from_tokens.index_select(0, next_tokens.flatten()).view_as(hidden)
-        if self.attention != "none":
-            places = torch.arange(buffers.shape[1], device=views.device)
-            if self.attention == "buffer":
-                unseen = (places < positions[:, :, None]) | (places > sizes[:, None, None])
-            else:
-                unseen = places >= sizes[:, None, None]
-            match = torch.bmm(queries, buffers.transpose(1, 2)).view(rows, steps, _SLOTS, -1)
-            weights = match.masked_fill(unseen[:, :, None], -torch.inf).softmax(3)
-            attended = torch.bmm(weights.flatten(1, 2), buffers).view(rows, steps, -1)
-            hidden = hidden + self.from_attention(attended)
-        return self.output(hidden.relu()).masked_fill(self.invalid[allowed], -torch.inf)
+        """Each tensor begins with (parses, steps), or (parses, 1) if it is the same at each step.
+        `tops` has the slots of the top three entries; `attended` is as in `_attend`."""
+        hidden = from_history + from_token
+        if attended:
+            tops, queries = tops.split(self._slot_sizes, 3)
+            hidden = hidden + self._attend(queries, *attended)
+        return (self.output((hidden + tops.sum(2)).relu()) + action_mask).log_softmax(2)
+
+    def _attend(
+        self, queries: torch.Tensor, tokens: torch.Tensor, values: torch.Tensor, mask: torch.Tensor
+    ) -> torch.Tensor:
+        """`tokens` and `values` begin with (parses, places); `mask` is (parses, steps, places)."""
+        parses, places, dim = tokens.shape[0], tokens.shape[1], self.from_token.in_features
+        match = torch.bmm(queries.reshape(parses, -1, dim), tokens.transpose(1, 2))
+        weights = (match.view(parses, -1, SLOTS, places) + mask[:, :, None]).softmax(3)
+        values = values.view(parses, -1, self.from_token.out_features)
+        return torch.bmm(weights.transpose(2, 3).flatten(2), values)
+
+    def _continue_history(
+        self, actions: torch.Tensor, memory: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        outputs, state = self.history(self.action_embedding(actions), memory.split([1, 1]))
+        return outputs, torch.cat(state)
 
     def _histories(self, ids: list[tuple[int, ...]]) -> torch.Tensor:
         """The history's part of the hidden layer at every step. A sequence that begins another
@@ -212,17 +176,6 @@ class StackParser(torch.nn.Module):
         inputs = np.full((len(rows), max(map(len, ids))), len(self.actions))
         for row, read in enumerate(rows):
             inputs[row, 1 : len(read) + 1] = read
-        embedded = self.action_embedding(torch.from_numpy(inputs).to(self.invalid.device))
+        embedded = self.action_embedding(torch.from_numpy(inputs).to(self.end_of_buffer.device))
         hidden = self.from_history(self.history(embedded)[0])
         return take(hidden, [row_of[actions[:-1]] for actions in ids])
-
-    def _step_histories(
-        self, history: tuple[torch.Tensor, ...], steps: list[tuple[int, int]]
-    ) -> tuple[tuple[torch.Tensor, ...], list[int]]:
-        """One LSTM step for each distinct (earlier history, action), and each sentence's row."""
-        rows: dict[tuple[int, int], int] = {}
-        shared = [rows.setdefault(step, len(rows)) for step in steps]
-        earlier, actions = zip(*rows, strict=True)
-        inputs = take(self.action_embedding.weight, actions)
-        state = [take(half, earlier) for half in history]
-        return torch.lstm_cell(inputs, state, *self.history.all_weights[0]), shared
