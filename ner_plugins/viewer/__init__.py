@@ -1,4 +1,4 @@
-"""Mentions drawn as HTML: a page that stands alone, and a picture for notebooks."""
+"""Mentions drawn as HTML: a page that stands alone, a notebook's picture, the server's page."""
 
 import base64
 import hashlib
@@ -8,22 +8,26 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ner_plugins.core.document import Document
+from ner_plugins.core.document import Document, Mention
 from ner_plugins.evaluation.mistakes import KINDS
 from ner_plugins.evaluation.pairing import Pair
 from ner_plugins.viewer.entries import (
     CORRECT,
     FLAT,
-    SHAPES,
+    MENTION_SHAPES,
+    SIGNS,
     Entry,
     Excerpt,
     compared_entries,
     excerpts_of,
     plain_entries,
 )
-from ner_plugins.viewer.layout import cells_of
+from ner_plugins.viewer.layout import Bar
+from ner_plugins.viewer.runs import runs_of, written_form
 
-SENTENCES_AT_A_TIME = 100
+# The browser lays out a section only when it comes near the screen.
+SENTENCES_IN_A_SECTION = 50
+_LONGEST_QUOTATION = 120
 
 _HUES = (255, 45, 150, 335, 200, 90, 295, 20, 175, 120)
 # A line break would lift the text off its bars, and a browser hides or drops the other controls.
@@ -32,6 +36,28 @@ _VISIBLE_CONTROLS = {code: 0x2400 + code for code in range(0x20)} | {
     **{ord("\r"): "", ord("\t"): " "},
 }
 
+
+def _visible(text: str) -> str:
+    return text if text.isprintable() else text.translate(_VISIBLE_CONTROLS)
+
+
+def _quotation(mention: Mention, text: str) -> str:
+    return _visible(" … ".join([text[start:end] for start, end in mention.spans]))
+
+
+def _details(bar: Bar, text: str) -> str:
+    """What a mention shows when it is pointed at or has the focus."""
+    mention, outcome = bar.mention, bar.entry.outcome.replace("_", " ")
+    side = "gold" if mention is bar.entry.gold else "predicted"
+    name = f"{outcome}, {side} {mention.label}" if outcome else mention.label
+    quotation = _quotation(mention, text)
+    if len(quotation) > _LONGEST_QUOTATION:
+        quotation = quotation[:_LONGEST_QUOTATION] + "…"
+    figures = [f"[{start}, {end})" for start, end in mention.spans]
+    figures += [] if mention.score is None else [f"score {mention.score:.2f}"]
+    return f"{_visible(name)}: {quotation}\n{' '.join(figures)}"
+
+
 _templates = Environment(
     loader=PackageLoader(__name__),
     autoescape=True,
@@ -39,8 +65,10 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals["cells_of"] = cells_of
-_templates.filters["visible"] = lambda text: text.translate(_VISIBLE_CONTROLS)
+_templates.globals.update(
+    SIGNS=SIGNS, details=_details, quotation=_quotation, runs_of=runs_of, written_form=written_form
+)
+_templates.filters["visible"] = _visible
 
 
 class Scores(NamedTuple):
@@ -60,7 +88,20 @@ class _Row(NamedTuple):
 def picture(document: Document) -> str:
     """One document, with its styles and without any script."""
     rows = _rows([(document, plain_entries(document.mentions))])
-    return _templates.get_template("picture.html").render(rows=rows, hues=_hues(rows))
+    return _templates.get_template("picture.html").render(rows=rows, hues=_hues(_labels_in(rows)))
+
+
+def typing_page(title: str, labels: Iterable[str]) -> str:
+    """A page that posts what is typed to `draw`, and shows the `drawing` that comes back."""
+    template = _templates.get_template("typing.html")
+    return template.render(title=title, hues=_hues(labels), **_script("typing.js"))
+
+
+def drawing(document: Document, labels: Iterable[str]) -> str:
+    """A document's sentences, for the typing page of these labels."""
+    rows = _rows([(document, plain_entries(document.mentions))])
+    template = _templates.get_template("drawing.html")
+    return template.render(rows=rows, hues=_hues(labels), count=len(document.mentions))
 
 
 def page(documents: Iterable[Document], title: str) -> Iterator[str]:
@@ -82,11 +123,10 @@ def _rows(documents: Iterable[tuple[Document, list[Entry]]]) -> list[_Row]:
 
 
 def _page(rows: list[_Row], title: str, scores: Scores | None) -> Iterator[str]:
-    hues = _hues(rows)
-    facets = {"label": list(hues), "shape": list(SHAPES)}
+    hues = _hues(_labels_in(rows))
+    facets = {"label": list(hues), "shape": list(MENTION_SHAPES)}
     if scores:
         facets = {"outcome": [CORRECT, *KINDS], **facets}
-    script = _templates.get_template("page.js").render()
     return _templates.get_template("page.html").generate(
         rows=rows,
         title=title,
@@ -94,10 +134,17 @@ def _page(rows: list[_Row], title: str, scores: Scores | None) -> Iterator[str]:
         hues=hues,
         facets=facets,
         index=[[_facets_of(entry) for entry in row.excerpt.entries] for row in rows],
-        at_a_time=SENTENCES_AT_A_TIME,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        section_size=SENTENCES_IN_A_SECTION,
+        **_script("search.js", "page.js"),
     )
+
+
+def _script(*names: str) -> dict[str, str]:
+    """A page's script, and the hash by which its security policy allows that one alone."""
+    parts = [_templates.get_template(name).render() for name in ("lighting.js", *names)]
+    script = "\n".join(['"use strict";', *parts])
+    digest = hashlib.sha256(script.encode()).digest()
+    return {"script": script, "script_hash": base64.b64encode(digest).decode()}
 
 
 def _facets_of(entry: Entry) -> dict[str, list[str]]:
@@ -105,12 +152,16 @@ def _facets_of(entry: Entry) -> dict[str, list[str]]:
     return {"outcome": [entry.outcome], "label": labels, "shape": sorted(entry.shapes) or [FLAT]}
 
 
-def _hues(rows: list[_Row]) -> dict[str, int]:
-    """A label keeps its hue from picture to picture, unless another has taken it."""
+def _labels_in(rows: list[_Row]) -> set[str]:
     entries = (entry for row in rows for entry in row.excerpt.entries)
+    return {mention.label for entry in entries for mention in entry.mentions}
+
+
+def _hues(labels: Iterable[str]) -> dict[str, int]:
+    """A label keeps its hue from picture to picture, unless another has taken it."""
     hues: dict[str, int] = {}
     free: list[int] = []
-    for label in sorted({mention.label for entry in entries for mention in entry.mentions}):
+    for label in sorted(labels):
         free = free or list(_HUES)
         own = _HUES[zlib.crc32(label.encode(errors="replace")) % len(_HUES)]
         hues[label] = free.pop(free.index(own) if own in free else 0)

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ner_plugins.core.document import Document, Mention
-from ner_plugins.core.sentences import sentence_starts
+from ner_plugins.core.sentences import joined_sentences, sentence_starts
 from ner_plugins.evaluation.mistakes import find_mistakes
 from ner_plugins.evaluation.scoring import overlapping
 
 CORRECT = "correct"
-SHAPES = FLAT, NESTED, DISCONTINUOUS = ("flat", "nested", "discontinuous")
+SIGNS = {CORRECT: "✓", "missed": "−", "spurious": "+", "wrong_label": "×", "wrong_boundary": "↔"}
+MENTION_SHAPES = FLAT, NESTED, DISCONTINUOUS = ("flat", "nested", "discontinuous")
 
 
 class Entry(NamedTuple):
@@ -28,6 +29,14 @@ class Entry(NamedTuple):
     @property
     def start(self) -> int:
         return min(mention.start for mention in self.mentions)
+
+    @property
+    def end(self) -> int:
+        return max(mention.end for mention in self.mentions)
+
+    @property
+    def length(self) -> int:
+        return max(mention.end - mention.start for mention in self.mentions)
 
 
 class Excerpt(NamedTuple):
@@ -67,18 +76,16 @@ def _shapes(mention: Mention | None, nested: set[Mention]) -> frozenset[str]:
 
 def excerpts_of(document: Document, entries: Sequence[Entry]) -> Iterator[Excerpt]:
     text, starts = document.text, sentence_starts(document)
-    groups: list[list[Entry]] = [[] for _ in starts]
+    borders = [*starts, len(text)]
+    by_sentence: list[list[Entry]] = [[] for _ in starts]
     for entry in sorted(entries, key=lambda entry: entry.start):
-        groups[bisect_right(starts, entry.start) - 1].append(entry)
-    opened, reach, gathered = 0, 0, []
-    for index, end in enumerate([*starts[1:], len(text)]):
-        gathered += groups[index]
-        reach = max([reach, *(each.end for entry in groups[index] for each in entry.mentions)])
-        if reach > end:
-            continue
-        sentence = text[starts[opened] : end]
-        first = min([end - len(sentence.lstrip()), *(entry.start for entry in gathered[:1])])
-        last = max(starts[opened] + len(sentence.rstrip()), reach)
-        if first < last or gathered:
-            yield Excerpt(opened + 1, first, last, gathered)
-        opened, gathered = index + 1, []
+        by_sentence[bisect_right(starts, entry.start) - 1].append(entry)
+    for sentences in joined_sentences(starts, [(entry.start, entry.end) for entry in entries]):
+        start, end = borders[sentences.start], borders[sentences.stop]
+        within = [entry for number in sentences for entry in by_sentence[number]]
+        # A mention that begins or ends with a blank keeps it.
+        whole = text[start:end]
+        first = min([end - len(whole.lstrip()), *(entry.start for entry in within)])
+        last = max([start + len(whole.rstrip()), *(entry.end for entry in within)])
+        if first < last or within:
+            yield Excerpt(sentences.start + 1, first, last, within)

@@ -1,18 +1,16 @@
 """The page as headless Chromium draws it."""
 
-import shutil
+from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
 from ner_plugins.formats import write_documents
 from tests.formats.samples import document, run
+from tests.viewer.chromium import details, texts
 
 playwright = pytest.importorskip("playwright.sync_api")
 
-OFFLINE = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync"),
-]
 TEXTS = ["neck and hip pain", "他在苏州大学工作。", "took aspirin", "bad rash today", "All fine."]
 GOLD = [
     document(TEXTS[0], ("ADR", "neck", "pain"), ("ADR", "hip pain")),
@@ -35,27 +33,6 @@ GEOMETRY = """parts => parts.map(part => ({
     above: part.parentNode.firstChild.getBoundingClientRect().toJSON()}))"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=OFFLINE)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.is_navigation_request() or faults.append(request))
-    yield page
-    page.close()
-    assert not faults
-
-
 @pytest.fixture
 def show(page, tmp_path):
     def open_page(predicted, gold=None):
@@ -68,10 +45,6 @@ def show(page, tmp_path):
         page.goto((tmp_path / "page.html").as_uri())
 
     return open_page
-
-
-def texts(page, selector=".row:not([hidden]) .ner-text"):
-    return page.locator(selector).all_text_contents()
 
 
 def toggle(page, *names):
@@ -156,12 +129,189 @@ def test_text_labels_and_ids_stay_text_on_the_page_and_in_a_notebook(page, show)
     assert bars.first.bounding_box()["height"] == 16
 
 
-def test_five_thousand_sentences_are_drawn_as_they_are_reached(page, show):
-    many = [document(f"pain {number}", ("ADR", "pain")) for number in range(4999)]
-    show([*many, document("took aspirin", ("Drug", "aspirin"))])
-    rows = page.locator(".row:not([hidden])")
-    assert rows.count() == 100
+def scored(marked, score=0.91):
+    return replace(marked, mentions=[replace(each, score=score) for each in marked.mentions])
+
+
+def test_tab_reaches_each_mention_once_and_shows_its_offsets_and_score(page, show):
+    show(list(map(scored, PREDICTED)), GOLD)
+    page.get_by_role("checkbox").last.focus()
+    reached = []
+    for _ in range(8):
+        page.keyboard.press("Tab")
+        reached.append(details(page))
+    assert sorted(reached) == [
+        ["correct, predicted ADR: hip pain", "[9, 17) score 0.91"],
+        ["correct, predicted ORG: 苏州大学", "[2, 6) score 0.91"],
+        ["missed, gold ADR: neck … pain", "[0, 4) [13, 17)"],
+        ["spurious, predicted LOC: 苏州", "[2, 4) score 0.91"],
+        ["wrong boundary, gold ADR: rash", "[4, 8)"],
+        ["wrong boundary, predicted ADR: bad rash", "[0, 8) score 0.91"],
+        ["wrong label, gold Drug: aspirin", "[5, 12)"],
+        ["wrong label, predicted ADR: aspirin", "[5, 12) score 0.91"],
+    ]
+    page.keyboard.press("Escape")
+    assert details(page) == ["none"]
+
+
+def test_a_tap_on_any_part_shows_the_details_also_without_a_script(browser):
+    with browser.new_context(has_touch=True) as touching:
+        page = touching.new_page()
+        page.set_content(scored(document(TEXTS[0], ("ADR", "neck", "pain")))._repr_html_())
+        parts = page.locator("[data-entry]").all()
+        assert len(parts) == 3
+        for part in parts:
+            part.tap()
+            assert details(page) == ["ADR: neck … pain", "[0, 4) [13, 17) score 0.91"]
+            part.blur()
+
+
+@pytest.mark.parametrize("width", [320, 400, 520, 730])
+def test_score_tables_show_whole_rows_in_a_narrow_window(page, show, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    many = [document("pain", ("Adverse_reaction_" * 4, "pain"), id=each) for each in range(127)]
+    show(many, many)
+    figures = page.locator("#scores :is(th, td)").evaluate_all(
+        """cells => cells.map(cell => {
+            const range = new Range();
+            range.selectNodeContents(cell);
+            const text = range.getBoundingClientRect(), box = cell.getBoundingClientRect();
+            const isWhole = text.left >= box.left - 1 && text.right <= box.right + 1;
+            return [cell.textContent, isWhole && text.right <= innerWidth];
+        })"""
+    )
+    assert ["127", True] in figures
+    assert [text for text, is_whole in figures if not is_whole] == []
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def many_sentences(count=1200):
+    """Every third has a drug, and they differ in height."""
+    tall = [("Drug", "aspirin"), ("ADR", "aspirin", "pain"), ("ADR", "gave", "pain")]
+    return [
+        document(f"aspirin gave me pain {number}", *([] if number % 3 else tall))
+        for number in range(1, count + 1)
+    ]
+
+
+def test_end_reaches_the_last_sentence_and_tab_skips_none(page, show):
+    show(many_sentences())
     page.keyboard.press("End")
-    playwright.expect(rows).to_have_count(200)
+    playwright.expect(page.locator(".row").last).to_be_in_viewport(ratio=1)
+    page.locator(".row").nth(98).locator("[tabindex='0']").last.focus()
+    page.keyboard.press("Tab")
+    assert texts(page, ".row:focus-within .place") == ["#102"]
+
+
+def test_print_has_all_that_the_filters_let_through(page, show):
+    show(many_sentences(600))
     toggle(page, "Drug")
-    assert texts(page) == ["took aspirin"]
+    page.get_by_role("searchbox").fill("gave me")
+    page.evaluate("addEventListener('afterprint', () => window.printed = true)")
+    page.pdf()
+    page.emulate_media(media="print")
+    drawn = "all => all.filter(each => each.checkVisibility({contentVisibilityAuto: true})).length"
+    assert page.evaluate("printed") and page.locator(".ner-text").evaluate_all(drawn) == 200
+    assert page.locator(".row:has(.dimmed)").count() == len(marks(page)) == 200
+
+
+def test_a_reload_keeps_the_filters_and_clear_goes_to_the_top(page, show):
+    show(many_sentences())
+    toggle(page, "Drug")
+    page.get_by_role("searchbox").fill("pain 1")
+    kept = texts(page)
+    page.evaluate("scrollTo(0, 5000)")
+    page.reload()
+    assert (texts(page), page.evaluate("scrollY")) == (kept, 0)
+    assert page.get_by_role("searchbox").input_value() == "pain 1"
+    assert texts(page, "label:has(:checked) .name") == ["Drug"]
+    page.evaluate("scrollTo(0, 5000)")
+    page.get_by_text("Clear").click()
+    playwright.expect(page.get_by_role("status")).to_have_text("1,200 sentences")
+    assert page.evaluate("scrollY") == 0
+    page.reload()
+    assert len(texts(page)) == 1200
+
+
+def marks(page):
+    return page.evaluate(
+        """[...CSS.highlights.get('found')].map(mark => {
+            const range = new Range();
+            range.setStart(mark.startContainer, mark.startOffset);
+            range.setEnd(mark.endContainer, mark.endOffset);
+            return range.toString();
+        })"""
+    )
+
+
+def test_search_finds_and_marks_text_however_it_is_written(page, show):
+    written = {
+        "café": "Cafe\u0301",
+        "cre\u0300me": "crème",
+        "10 mg": "10\xa0mg",
+        "two  words": "two \t words",
+        "metformin": "Met\xadfor\u200bmin",
+        "ibm": "ＩＢＭ",
+        "STRASSE": "Straße",
+        "οδος": "ΟΔΟΣ",
+        "can't (1+1)": "can’t (1+1)",
+        "하": "하",
+    }
+    # A mention cuts each match into cells. 한 begins like 하, but is another syllable.
+    show([document(f"😀 한 {each} end", ("X", each[0])) for each in written.values()])
+    for query, found in written.items():
+        page.get_by_role("searchbox").fill(query)
+        assert len(texts(page)) == 1
+        page.wait_for_function("() => CSS.highlights.get('found').size")
+        assert marks(page) == [found.replace("\t", " ")]
+    page.get_by_role("searchbox").fill("")
+    assert marks(page) == []
+
+
+# The box of each character of a sentence.
+LETTERS = """sentence => {
+    const walker = document.createTreeWalker(sentence, NodeFilter.SHOW_TEXT), boxes = [];
+    for (let node; (node = walker.nextNode()); ) for (let at = 0; at < node.length; at++) {
+        if (node.data[at] === '\\u200d') continue;
+        const range = new Range();
+        range.setStart(node, at);
+        range.setEnd(node, at + 1);
+        boxes.push(range.getBoundingClientRect().toJSON());
+    }
+    return boxes;
+}"""
+WIDE = "protein_molecule"
+
+
+@pytest.mark.parametrize(
+    "text, mentions",
+    [
+        ("the antiIL2receptor gene", [(WIDE, "IL2"), (WIDE, "receptor")]),
+        ("an (IL-2)-like NF-kB-mediated step", [(WIDE, "IL-2"), (WIDE, "NF-kB")]),
+        ("他在京沪公司和苏州大学工作", [(WIDE, "京"), (WIDE, "沪"), ("LOC", "苏州"), (WIDE, "作")]),
+        ("ذهبت وبالقاهرة إلى New York City أمس", [(WIDE, "قاه"), ("L", "New"), ("L", "York City")]),
+    ],
+)
+def test_letters_stand_where_they_would_without_any_mention(page, show, text, mentions):
+    show([document(text, *mentions), document(text)])
+    marked, plain = (each.evaluate(LETTERS) for each in page.locator(".ner-text").all())
+    assert [box["x"] for box in marked] == pytest.approx([box["x"] for box in plain], abs=3)
+
+
+def test_a_word_stays_on_one_line_and_captions_stay_clear_at_any_width(page, show):
+    text = "it binds the antiIL2receptor, a gene of (IL-2) in 京沪两地 and xy"
+    show([document(text, *[(WIDE, each) for each in ("IL2", "gene", "IL-2", "京", "沪", "y")])])
+    word = slice(text.index("anti"), text.index(" a gene"))
+    boxes = """bars => bars.map(bar => {
+        const {left, right, top} = bar.getBoundingClientRect();
+        const caption = getComputedStyle(bar, '::before');
+        const overhang = bar.matches('.after') ? parseFloat(caption.width) + 6 : 0;
+        return {left, right: right + overhang, top};
+    })"""
+    for width in range(400, 720, 45):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert len({box["top"] for box in page.locator(".ner-text").evaluate(LETTERS)[word]}) == 1
+        bars = page.locator("main .ner-bar").evaluate_all(boxes)
+        bars.sort(key=lambda bar: (bar["top"], bar["left"]))
+        assert max(bar["right"] for bar in bars) <= width
+        assert all(a["right"] <= b["left"] for a, b in pairwise(bars) if a["top"] == b["top"])

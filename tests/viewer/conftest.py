@@ -1,0 +1,1 @@
+from tests.viewer.chromium import browser, page  # noqa: F401
