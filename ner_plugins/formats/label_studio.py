@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from ner_plugins.core.document import Document
+from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.errors import InputError
 from ner_plugins.formats import json_records as records
 from ner_plugins.formats.json_records import Record, optional, required
@@ -122,15 +122,23 @@ def write(documents: Iterable[Document], target: Target) -> None:
     records.write_records((_task(each, target) for each in documents), target, array=True)
 
 
-def _task(document: Document, target: Target) -> Record:
+def results_of(
+    text: str, mentions: Iterable[Mention], from_name: str = "label", to_name: str = "text"
+) -> list[Record]:
+    """Unbroken mentions as the results of an annotation or a prediction."""
     results = []
-    for number, mention in enumerate(target.continuous(document), 1):
+    for number, mention in enumerate(mentions, 1):
         value = {"start": mention.start, "end": mention.end, "labels": [mention.label]}
         results.append(
-            {"id": f"m{number}", "from_name": "label", "to_name": "text", "type": "labels"}
-            | {"value": value | {"text": mention.text_in(document.text)}}
+            {"id": f"m{number}", "from_name": from_name, "to_name": to_name, "type": "labels"}
+            | {"value": value | {"text": mention.text_in(text)}}
             | ({} if mention.score is None else {"score": mention.score})
         )
+    return results
+
+
+def _task(document: Document, target: Target) -> Record:
+    results = results_of(document.text, target.continuous(document))
     # Scored mentions are a model's, and go in as suggestions to review.
     scored = any(mention.score is not None for mention in document.mentions)
     kind = "predictions" if scored else "annotations"
