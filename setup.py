@@ -25,6 +25,7 @@ TRAINING = [
     "pooch",
     "requests",
     "scipy",
+    "tokenizers",
     "urllib3>=2",  # earlier releases let a download that was cut short pass
 ]
 

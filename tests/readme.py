@@ -1,4 +1,4 @@
-"""The README's code blocks. `python tests/readme.py HEADING` prints the first under a heading."""
+"""The README's code blocks. `python tests/readme.py HEADING N` prints the Nth under a heading."""
 
 import re
 import sys
@@ -12,4 +12,4 @@ def blocks(heading):
 
 
 if __name__ == "__main__":
-    print(blocks(sys.argv[1])[0])
+    print(blocks(sys.argv[1])[int(sys.argv[2]) - 1])
