@@ -128,7 +128,7 @@ class _Search:
                 parse.state = State(parse.state.length, parse.state.position + skipped)
                 moves.append((parse, action, scores.item(row, skipped, action)))
                 if skipped == steps - 1:
-                    self._memory[:, parse.sentence] = memory[:, row]
+                    self._memory[:, parse.sentence] = memory[:, row if memory.shape[1] > 1 else 0]
                 elif action == SHIFT:
                     cut_short[skipped + 1].append(parse)
         # An LSTM gives only its last state, and that has read too many OUTs for these parses.
@@ -164,9 +164,12 @@ class _Search:
         ).T[:, :, None]
         end_row = len(self._tokens) - 1
         buffers = Buffers(first_tokens, stops, next_tokens + np.arange(steps), end_row)
+        # Parses that have only just begun share one history.
+        has_begun = any(parse.state.position for parse in parses)
+        histories = len(parses) if has_begun else 1
         arrays = [
-            _actions_to_read(parses, steps),
-            self._memory.take(sentences[:, 0], 1),
+            _actions_to_read(parses[:histories], steps),
+            self._memory.take(sentences[:histories, 0], 1),
             self._slots[[[parse.top_three()] for parse in parses], _SLOT_NUMBERS],
             self._from_tokens.take(buffers.next_rows(), 0),
             self._decoder.masks.take(allowed, 0),

@@ -18,6 +18,7 @@ from ner_plugins.decoding.tag_sums import EDGE, Packing, TagSums
 _LARGEST_SCORE = 1e9
 # Both keep rounding from settling a token that is in doubt.
 _LEAST_DOUBT, _MARGIN = 1e-12, 0.9
+_SMALLEST_FLOAT = np.finfo(np.float64).tiny
 
 
 class TagDecoder:
@@ -46,30 +47,24 @@ class TagDecoder:
         emissions = _usable(emissions)
         filled = [each for each, length in zip(predictions, lengths, strict=True) if length]
         packing = Packing(np.array([length for length in lengths if length]))
-        through, log_ahead = self._sums.posteriors(emissions, packing)
-        tokens, totals = np.arange(len(through)), np.einsum("ij->i", through)
-        tags = through.argmax(1)
-        in_doubt = _in_doubt(through[tokens, tags] / totals, len(self._opens), packing)
+        marginals, log_ahead = self._sums.posteriors(emissions, packing)
+        tokens, tags = np.arange(len(marginals)), marginals.argmax(1)
+        in_doubt = _in_doubt(marginals, marginals[tokens, tags], packing)
         if len(in_doubt):
             tags[in_doubt] = self._best_tags(emissions, tags, in_doubt, packing)
 
         # A mention's probability is that of its first tag, times that of each next given the last.
         opens = self._opens[tags]
         firsts, inner = opens.nonzero()[0], (~opens).nonzero()[0]
-        probabilities = through[tokens, tags] / totals
+        probabilities = marginals[tokens, tags]
         probabilities[inner] = self._continuing(tags, inner, log_ahead)
         scores = np.multiply.reduceat(probabilities, firsts)
         sizes = np.bincount(opens.cumsum())[1:]
         mentions = (tags[firsts] != flat.OUTSIDE).nonzero()[0]
         firsts = firsts[mentions]
         rows = packing.lasts.searchsorted(firsts)
-        columns = (
-            rows,
-            tags[firsts],
-            firsts - packing.firsts[rows],
-            sizes[mentions],
-            scores[mentions],
-        )
+        positions = firsts - packing.firsts[rows]
+        columns = rows, tags[firsts], positions, sizes[mentions], scores[mentions]
         for row, tag, first, size, score in zip(*[c.tolist() for c in columns], strict=True):
             mention = TokenMention(self._labels[tag], tuple(range(first, first + size)))
             filled[row].append((mention, score))
@@ -79,14 +74,11 @@ class TagDecoder:
         self, emissions: np.ndarray, tags: np.ndarray, in_doubt: np.ndarray, packing: Packing
     ) -> np.ndarray:
         """The best path through each stretch of tokens in doubt, between its settled neighbours."""
-        sentences = packing.lasts.searchsorted(in_doubt)
-        # With a place left free between sentences, no stretch runs across two.
-        places = in_doubt + sentences
-        framed = np.full(len(tags) + len(packing.lengths), EDGE)
-        framed[np.arange(len(tags)) + np.arange(len(packing.lengths)).repeat(packing.lengths)] = (
-            tags
-        )
-        stretches = Packing(np.unique(places - np.arange(len(places)), return_counts=True)[1])
+        # With the edge after each sentence, no stretch runs across two.
+        framed = np.insert(tags, packing.lasts + 1, EDGE)
+        places = in_doubt + packing.lasts.searchsorted(in_doubt)
+        settled_before = places - np.arange(len(places))
+        stretches = Packing(np.unique(settled_before, return_counts=True)[1])
         before, after = framed[places[stretches.firsts] - 1], framed[places[stretches.lasts] + 1]
         return self._sums.best_tags(emissions[in_doubt], stretches, before, after)
 
@@ -99,11 +91,11 @@ class TagDecoder:
         return np.exp(own - np.logaddexp(own, other))
 
 
-def _in_doubt(likeliest: np.ndarray, tag_count: int, packing: Packing) -> np.ndarray:
-    """The tokens at which the best path may leave the likeliest tag, given its probabilities."""
+def _in_doubt(marginals: np.ndarray, likeliest: np.ndarray, packing: Packing) -> np.ndarray:
+    """The tokens at which the best path may leave the likeliest tag."""
     doubt = (1 + _LEAST_DOUBT) - likeliest
-    # The entropy is highest if the other tags share the doubt evenly.
-    negative_entropy = likeliest * np.log(likeliest) + doubt * np.log(doubt / tag_count)
+    logs = marginals + _SMALLEST_FLOAT
+    negative_entropy = np.einsum("ij,ij->i", marginals, np.log(logs, out=logs))
     best_path = _MARGIN * np.exp(np.add.reduceat(negative_entropy, packing.firsts))
     return (doubt >= best_path.repeat(packing.lengths)).nonzero()[0]
 

@@ -54,13 +54,16 @@ class TagSums:
         self._growth = np.abs(transitions[np.isfinite(transitions)]).max() + np.log(tags)
 
     def posteriors(self, emissions: np.ndarray, packing: Packing) -> tuple[np.ndarray, np.ndarray]:
-        """For each token and tag, two sums over paths, each up to a factor for the token: of all
-        paths that have the tag there, and the log of that of their parts from the token on."""
+        """For each token and tag: its probability, and the log of the sum over the ways to go on
+        from it to the sentence's end, with its own score, up to a constant for the token."""
         growth = self._growth + np.abs(emissions).max()
         safe_steps = int((_LARGEST_EXPONENT / growth - _SPREAD) / 2)
         if safe_steps < 1:
-            return self._in_logs(emissions, packing)
-        return self._in_probabilities(emissions, packing, safe_steps)
+            marginals, log_ahead = self._in_logs(emissions, packing)
+        else:
+            marginals, log_ahead = self._in_probabilities(emissions, packing, safe_steps)
+        marginals /= np.einsum("ij->i", marginals)[:, None]
+        return marginals, log_ahead
 
     def best_tags(
         self, emissions: np.ndarray, packing: Packing, before: np.ndarray, after: np.ndarray

@@ -70,7 +70,8 @@ class StackParser(torch.nn.Module):
         self, actions: torch.Tensor, memory: torch.Tensor, *view: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """The log probabilities of the actions that may follow each of (parses, steps) `actions`,
-        and the history's memory after them. `view` is as in `_log_probabilities`."""
+        and the history's memory after them. One history may serve all parses.
+        `view` is as in `_log_probabilities`."""
         outputs, memory = self._continue_history(actions, memory)
         return self._log_probabilities(self.from_history(outputs), *view), memory
 
@@ -161,7 +162,12 @@ class StackParser(torch.nn.Module):
     def _continue_history(
         self, actions: torch.Tensor, memory: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        outputs, state = self.history(self.action_embedding(actions), memory.split([1, 1]))
+        embedded = self.action_embedding(actions)
+        if not torch.jit.is_tracing() and actions.shape[1] == 1:
+            # torch's LSTM rearranges its weights at each call, which takes longer than one step.
+            h, c = torch.lstm_cell(embedded[:, 0], memory.unbind(), *self.history.all_weights[0])
+            return h[:, None], torch.stack([h, c])
+        outputs, state = self.history(embedded, memory.split([1, 1]))
         return outputs, torch.cat(state)
 
     def _histories(self, ids: list[tuple[int, ...]]) -> torch.Tensor:
