@@ -35,10 +35,11 @@ def documents(corpus, split):
         return [post for post in read_documents("data/cadec/CADEC.v2.zip") if post.id in names]
     if corpus == "genia":
         return list(read_documents(f"data/genia/w2ner/{split}.json", "w2ner"))
-    return list(read_documents(f"data/weibo/{split}.char.bmes"))
+    return list(read_documents(f"data/{corpus}/{split}.char.bmes"))
 
 
-def ours(corpus, folder):
+def train_with_defaults(corpus, folder):
+    folder.mkdir(parents=True, exist_ok=True)
     tools = Path(sys.executable).parent
     for split in SPLITS[:2]:
         write_documents(documents(corpus, split), folder / f"{split}.jsonl")
@@ -48,8 +49,12 @@ def ours(corpus, folder):
     ):
         tool, *arguments = line.split()
         subprocess.run([tools / tool, *arguments], cwd=folder, check=True)
+
+
+def ours(corpus, folder):
+    train_with_defaults(corpus, folder)
     annotator = ner_plugins.load(folder / "ours/model.tar.gz")
-    return lambda document: annotator(document).mentions
+    return lambda document: annotator(document.text).mentions
 
 
 def spacy_peer(corpus, folder, steps):
@@ -90,8 +95,7 @@ def spacy_peer(corpus, folder, steps):
     vocab = nlp.vocab
 
     def find(document):
-        bare = Document(document.text, [], None, document.tokens, document.sentences)
-        for passage in passages_of(bare, tokenizer):
+        for passage in passages_of(Document(document.text), tokenizer):
             doc = nlp(as_doc(passage))
             for span in doc.ents if pipe == "ner" else doc.spans["sc"]:
                 yield Mention(span.label_, passage.tokens.spans(range(span.start, span.end)))

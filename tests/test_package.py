@@ -16,7 +16,7 @@ PACKAGE = ROOT / "ner_plugins"
 LAYERS = [
     {"core"},
     {"decoding"},
-    {"formats", "evaluation", "viewer", "resources"},
+    {"formats", "evaluation", "viewer", "resources", "archives"},
     {"features"},
     {"runtime"},
     {"modules", "kernels"},

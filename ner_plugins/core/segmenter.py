@@ -11,7 +11,7 @@ from ner_plugins.core.errors import require_choice
 from ner_plugins.core.normalisation import PlainText, plain_text
 from ner_plugins.core.passages import SegmentedText, refuse_overlong
 from ner_plugins.core.sentences import SENTENCE_RULES, sentence_starts
-from ner_plugins.core.tokens import TOKENIZERS, Tokens
+from ner_plugins.core.tokens import TOKENIZERS, Tokens, tokens_of
 
 # A missed break only makes a sentence longer, and a false one loses a mention. So a context is
 # non-breaking unless it lies between mentions this many times as often as within one.
@@ -91,10 +91,11 @@ def _cut_at_edges(tokens: Tokens, given: Sequence[Span], text: str) -> Tokens:
     return Tokens.at(text, spans)
 
 
-def on_given_edges(mentions: list[Mention], text: str, given: Tokens) -> list[Mention]:
+def on_given_edges(mentions: list[Mention], document: Document) -> list[Mention]:
     """Predictions that start and end where a document's own tokens do. One that ends inside a
     token takes the whole token, unless it would then overlap another."""
-    widened = {mention: given.widened(mention, text) for mention in mentions}
+    given = tokens_of(document)
+    widened = {mention: given.widened(mention, document.text) for mention in mentions}
     kept = [mention for mention in mentions if widened[mention] == mention]
     inexact = [mention for mention in mentions if widened[mention] != mention]
     taken = {position for mention in kept for position in given.positions(mention)}

@@ -22,7 +22,7 @@ def _ends_of_sentences(full_stops: str, stops: str) -> re.Pattern[str]:
 
 
 def _after(abbreviations: str) -> re.Pattern[str]:
-    """Finds a single letter, or one of the abbreviations, at the end."""
+    """Predictions a single letter, or one of the abbreviations, at the end."""
     return re.compile(rf"(?<![^\s(.])(?:[^\W\d_]|{'|'.join(abbreviations.split())})\Z")
 
 

@@ -31,7 +31,6 @@ class TokenMention(NamedTuple):
 
 # What a model finds in one run of tokens, with scores.
 Predictions = list[tuple[TokenMention, float]]
-Finds = Predictions
 
 
 class Tokens:

@@ -1,8 +1,7 @@
-"""Token indexers that turn a whole batch of strings into tensors, with no `Token` objects."""
+"""Our features as AllenNLP's token indexers. Each takes a whole batch, with no `Token` objects."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, repeat
-from operator import add
+from collections import Counter as Counts
+from collections.abc import Callable
 from typing import Optional
 
 import numpy as np
@@ -10,56 +9,58 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Token, TokenIndexer, Vocabulary
 
-from ner_plugins.features.lexicon import Lexicon, zero_digits
+from ner_plugins.archives.contents import IN_ARCHIVE
+from ner_plugins.core.errors import InputError
+from ner_plugins.features.lexicon import Lexicon
+from ner_plugins.features.lexicon_words import LexiconWords
+from ner_plugins.features.token_batch import TokenBatch, Words, padded
+from ner_plugins.features.word_pieces import PieceWindows
+from ner_plugins.features.word_table import UNKNOWN, character_table, word_table
+from ner_plugins.features.words import Arrays, Spellings, WordIds, bigrams_of, spelling, word_form
+from ner_plugins.host.vocabulary import Counter, Survey, survey_in
+from ner_plugins.modules.described import description_of
 from ner_plugins.modules.embedders.lexicon import LEXICON
-from ner_plugins.modules.embedders.word_embedding import UNKNOWN, known_namespace
-from ner_plugins.modules.tallies import tally
-from ner_plugins.resources.word_lists import read_lexicon
+from ner_plugins.modules.embedders.transformer import transformer_of
+from ner_plugins.modules.embedders.word_embedding import known_namespace, read_plain_lexicon
 
-Words = Sequence[str]
-Counter = dict[str, dict[str, int]]
 Tensors = dict[str, torch.Tensor]
+Feature = Callable[[TokenBatch], Arrays]
+
+# Sentences that are matched at once while a vocabulary is built.
+_COUNTING_BATCH = 2000
 
 
 class BatchIndexer(TokenIndexer):
+    """A subclass counts what it needs of the training words, and builds its feature from the
+    vocabulary that they gave."""
+
+    _built: Optional[tuple[Vocabulary, Feature]] = None
+
     def count_words(self, words: Words, counter: Counter) -> None:
         raise NotImplementedError
 
-    def index_batch(self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary) -> Tensors:
-        """`mask` marks where the tokens of `batch` lie in the padded rectangle."""
+    def build_feature(self, vocab: Vocabulary) -> Feature:
         raise NotImplementedError
+
+    def laid_out(self, arrays: Arrays, batch: TokenBatch, mask: np.ndarray) -> Arrays:
+        """The feature's arrays as its embedder takes them, for a padded batch."""
+        raise NotImplementedError
+
+    def feature(self, vocab: Vocabulary) -> Feature:
+        if self._built is None or self._built[0] is not vocab:
+            self._built = vocab, self.build_feature(vocab)
+        return self._built[1]
+
+    def index_batch(self, batch: TokenBatch, mask: np.ndarray, vocab: Vocabulary) -> Tensors:
+        """`mask` marks where the batch's tokens lie in the padded rectangle."""
+        arrays = self.laid_out(self.feature(vocab)(batch), batch, mask)
+        return {name: torch.from_numpy(values) for name, values in arrays.items()}
 
     def count_vocab_items(self, token: Token, counter: Counter) -> None:
         raise ConfigurationError(
             f"{type(self).__name__} works with the readers of ner-plugins only; give other "
             "readers one of AllenNLP's indexers, such as single_id"
         )
-
-
-def _distinct(words: Iterable[str]) -> tuple[list[str], np.ndarray]:
-    """The distinct words, and each word's place among them."""
-    places: dict[str, int] = {}
-    inverse = [places.setdefault(word, len(places)) for word in words]
-    return list(places), np.array(inverse, dtype=np.int64)
-
-
-def _padded(values: np.ndarray, mask: np.ndarray) -> torch.Tensor:
-    padded = np.zeros(mask.shape, dtype=np.int64)
-    padded[mask] = values
-    return torch.from_numpy(padded)
-
-
-def _word_ids(
-    words: list[str], forms: Iterable[str], namespace: str, vocab: Vocabulary
-) -> dict[str, np.ndarray]:
-    """The two ids of `WordEmbedding`: of each word's form in training, and of its vector."""
-    trained = vocab.get_token_to_index_vocabulary(namespace).get
-    known = vocab.get_token_to_index_vocabulary(known_namespace(namespace)).get
-    tokens = np.fromiter(map(trained, forms, repeat(UNKNOWN)), np.int64, len(words))
-    if vocab.get_vocab_size(known_namespace(namespace)) <= UNKNOWN + 1:
-        return {"tokens": tokens, "known": np.full_like(tokens, UNKNOWN)}
-    vectors = [known(word) or known(word.lower(), UNKNOWN) for word in words]
-    return {"tokens": tokens, "known": np.array(vectors, dtype=np.int64)}
 
 
 @TokenIndexer.register("words")
@@ -73,27 +74,24 @@ class WordIndexer(BatchIndexer):
         self._namespace, self._lowercase, self._bigrams = namespace, lowercase, bigrams
 
     def count_words(self, words: Words, counter: Counter) -> None:
+        survey_in(counter, Survey)
         counts = counter[self._namespace]
-        for unit in self._units(words):
-            counts[self._form(unit)] += 1
+        for unit in bigrams_of(words) if self._bigrams else words:
+            counts[word_form(unit, self._lowercase)] += 1
 
-    def index_batch(self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary) -> Tensors:
-        words, inverse = _distinct(chain.from_iterable(map(self._units, batch)))
-        ids = _word_ids(words, map(self._form, words), self._namespace, vocab)
-        return {name: _padded(values[inverse], mask) for name, values in ids.items()}
+    def build_feature(self, vocab: Vocabulary) -> WordIds:
+        namespaces = self._namespace, known_namespace(self._namespace)
+        trained, known = (word_table(vocab.get_token_to_index_vocabulary(n)) for n in namespaces)
+        return WordIds(trained, known, self._lowercase, self._bigrams)
 
-    def _units(self, words: Words) -> Iterable[str]:
-        return map(add, words, chain(words[1:], " ")) if self._bigrams else words
-
-    def _form(self, word: str) -> str:
-        word = word.lower() if self._lowercase else word
-        return word if word.isalpha() else zero_digits(word)
+    def laid_out(self, arrays: Arrays, batch: TokenBatch, mask: np.ndarray) -> Arrays:
+        rows = slice(None) if self._bigrams else batch.word_of
+        return {name: padded(ids[rows], mask) for name, ids in arrays.items()}
 
 
 @TokenIndexer.register("spellings")
 class SpellingIndexer(BatchIndexer):
-    """For `character_cnn`: the characters of each distinct word, between two boundary marks.
-    Of a word longer than `max_characters`, both ends are kept."""
+    """For `character_cnn`. Of a word longer than `max_characters`, both ends are kept."""
 
     def __init__(self, namespace: str = "token_characters", max_characters: int = 24) -> None:
         super().__init__()
@@ -101,32 +99,36 @@ class SpellingIndexer(BatchIndexer):
 
     def count_words(self, words: Words, counter: Counter) -> None:
         counts = counter[self._namespace]
-        for character in "".join(map(self._spelling, words)):
+        for character in "".join([spelling(word, self._max_characters) for word in words]):
             counts[character] += 1
 
-    def index_batch(self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary) -> Tensors:
-        words, inverse = _distinct(chain.from_iterable(batch))
-        spellings = [self._spelling(word) for word in words]
-        index = vocab.get_token_to_index_vocabulary(self._namespace).get
-        ids = np.array([index(character, UNKNOWN) for character in "".join(spellings)])
-        lengths = np.array([len(spelling) for spelling in spellings])
-        characters = _padded(ids, np.arange(lengths.max()) < lengths[:, None])
-        return {"characters": characters, "words": _padded(inverse, mask)}
+    def build_feature(self, vocab: Vocabulary) -> Spellings:
+        ids = vocab.get_token_to_index_vocabulary(self._namespace)
+        return Spellings(character_table(ids), self._max_characters)
 
-    def _spelling(self, word: str) -> str:
-        if len(word) > self._max_characters:
-            half = self._max_characters // 2
-            word = word[:half] + word[-half:]
-        return f" {word} "
+    def laid_out(self, arrays: Arrays, batch: TokenBatch, mask: np.ndarray) -> Arrays:
+        return arrays | {"words": padded(batch.word_of, mask)}
+
+
+@TokenIndexer.register("word_pieces")
+class WordPieceIndexer(BatchIndexer):
+    """For `transformer`, whose tokenizer it takes from the description."""
+
+    def count_words(self, words: Words, counter: Counter) -> None:
+        """The transformer's own vocabulary is fixed."""
+
+    def build_feature(self, vocab: Vocabulary) -> PieceWindows:
+        return PieceWindows(**vars(transformer_of(vocab).pieces))
+
+    def laid_out(self, arrays: Arrays, batch: TokenBatch, mask: np.ndarray) -> Arrays:
+        owners = np.append(np.flatnonzero(mask), -1)[arrays["owners"]]
+        return arrays | {"owners": owners, "sizes": padded(arrays["sizes"], mask)}
 
 
 @TokenIndexer.register("lexicon")
 class LexiconIndexer(BatchIndexer):
-    """Every lexicon match, with its first and last token counted through the whole batch.
-
-    The file is read only to build a vocabulary. That holds the lexicon from then on, so an
-    archive needs no file.
-    """
+    """For `lexicon`. The file is read only to build a vocabulary. That holds the lexicon from
+    then on, so an archive needs no file."""
 
     def __init__(
         self, source: str, single_characters: bool = False, encoding: str = "utf-8"
@@ -134,33 +136,51 @@ class LexiconIndexer(BatchIndexer):
         super().__init__()
         self._source, self._encoding = source, encoding
         self._single_characters = single_characters
-        self._lexicon: Optional[Lexicon] = None
-        self._words: list[str] = []
-        self._built_from: object = None
 
     def count_words(self, words: Words, counter: Counter) -> None:
-        known = counter[known_namespace(LEXICON)]
-        if not known:
-            known.update(dict.fromkeys(read_lexicon(self._source, self._encoding).words, 1))
-        lexicon = self._lexicon_of(known, lambda: known)
-        matches = lexicon.match([words])
-        for word in matches.words.tolist():
-            counter[LEXICON][self._words[word]] += 1
-        tally(counter, LEXICON, [self._words[word] for word in matches.outermost().tolist()])
+        survey_in(counter, LEXICON, lambda: _LexiconSurvey(self)).sentences.append(words)
 
-    def index_batch(self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary) -> Tensors:
-        known = vocab.get_token_to_index_vocabulary(known_namespace(LEXICON))
-        lexicon = self._lexicon_of(known, lambda: (w for w, i in known.items() if i > UNKNOWN))
-        matches = lexicon.match(batch)
-        distinct, inverse = np.unique(matches.words, return_inverse=True)
-        words = [self._words[word] for word in distinct.tolist()]
-        ids = _word_ids(words, words, LEXICON, vocab)
-        arrays = {name: values[inverse] for name, values in ids.items()}
-        arrays |= {"first": matches.first, "last": matches.last, "mask": mask}
-        return {name: torch.from_numpy(values) for name, values in arrays.items()}
+    def count_matches(self, sentences: list[Words], vocab: Vocabulary, counter: Counter) -> None:
+        is_new = self._source != IN_ARCHIVE
+        if is_new:
+            entries = read_plain_lexicon(self._source, self._encoding).words
+            vocab.add_tokens_to_namespace(entries, known_namespace(LEXICON))
+        words = _lexicon_words(vocab)
+        lexicon, outermost = Lexicon.of(words, self._single_characters), Counts[str]()
+        counts = counter[LEXICON]
+        for first in range(0, len(sentences), _COUNTING_BATCH):
+            matches = lexicon.match(sentences[first : first + _COUNTING_BATCH])
+            outermost.update(words[word] for word in matches.outermost().tolist())
+            for word in matches.words.tolist():
+                counts[words[word]] += 1
+        if is_new and not counts:
+            raise InputError(
+                f"none of its {len(words):,} entries, such as {words[0][:40]!r}, occurs in the "
+                "training text; give a lexicon of that language, with one word a line",
+                self._source,
+            )
+        description = description_of(vocab)
+        description.lexicon_counts = dict(outermost + Counts(description.lexicon_counts))
 
-    def _lexicon_of(self, owner: object, words: Callable[[], Iterable[str]]) -> Lexicon:
-        if self._lexicon is None or self._built_from is not owner:
-            self._words, self._built_from = list(words()), owner
-            self._lexicon = Lexicon.of(self._words, self._single_characters)
-        return self._lexicon
+    def build_feature(self, vocab: Vocabulary) -> LexiconWords:
+        words, trained = _lexicon_words(vocab), vocab.get_token_to_index_vocabulary(LEXICON)
+        ids = np.array([trained.get(word, UNKNOWN) for word in words], np.int32)
+        return LexiconWords(Lexicon.of(words, self._single_characters).arrays(), ids, UNKNOWN + 1)
+
+    def laid_out(self, arrays: Arrays, batch: TokenBatch, mask: np.ndarray) -> Arrays:
+        return arrays | {"mask": mask}
+
+
+class _LexiconSurvey(Survey):
+    """Matching waits for the vocabulary, which has the lexicon when a model is fine-tuned."""
+
+    def __init__(self, indexer: LexiconIndexer) -> None:
+        self._indexer = indexer
+        self.sentences: list[Words] = []
+
+    def finish(self, vocab: Vocabulary, counter: Counter) -> None:
+        self._indexer.count_matches(self.sentences, vocab, counter)
+
+
+def _lexicon_words(vocab: Vocabulary) -> list[str]:
+    return list(vocab.get_token_to_index_vocabulary(known_namespace(LEXICON)))[UNKNOWN + 1 :]

@@ -1,17 +1,20 @@
 """The reader for every format, and the base of the others."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from typing import Any, Optional
 
 from allennlp.data import DatasetReader, Instance, TokenIndexer
 
 from ner_plugins.core.document import Document
-from ner_plugins.core.errors import require_choice
-from ner_plugins.core.passages import Passage, passages_of
-from ner_plugins.core.tokens import TOKENIZERS
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.passages import Passage
+from ner_plugins.core.segmenter import Segmenter
 from ner_plugins.dataset_readers.indexers import WordIndexer
 from ner_plugins.dataset_readers.passage_field import PassageField
 from ner_plugins.formats import format_of, read_documents
+
+logger = logging.getLogger(__name__)
 
 
 @DatasetReader.register("mentions")
@@ -25,12 +28,17 @@ class MentionsReader(DatasetReader):
         format: Optional[str] = None,
         format_options: Optional[dict[str, Any]] = None,
         encoding: str = "utf-8",
+        sentences: str = "prose",
+        normalise: bool = True,
+        simplify: bool = True,
+        split_given_tokens: bool = True,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        require_choice("tokenizer", tokenizer, TOKENIZERS)
         self.token_indexers = token_indexers or {"tokens": WordIndexer()}
-        self._tokenizer = TOKENIZERS[tokenizer]
+        self.segmenter = Segmenter(tokenizer, sentences, normalise, simplify, split_given_tokens)
+        # A predictor sets this. Nobody knows an unlabelled text's mentions, so it has no score.
+        self.keeps_unlabelled = False
         self._format, self._format_options = format, format_options or {}
         self._encoding = encoding
 
@@ -40,15 +48,21 @@ class MentionsReader(DatasetReader):
     def format_of(self, path: str) -> str:
         return self._format or format_of(path, "the reader's `format`")
 
-    def passages(self, document: Document) -> Iterator[Passage]:
-        return passages_of(document, self._tokenizer)
-
     def _read(self, file_path: str) -> Iterator[Instance]:
+        read = left_out = 0
         for document in self.documents(file_path):
-            yield from map(self.text_to_instance, self.passages(document))
+            read += 1
+            if document.labelled or self.keeps_unlabelled:
+                yield from map(self.text_to_instance, self.segmenter(document).passages())
+            else:
+                left_out += 1
+        if left_out and left_out == read:
+            raise InputError("has no labelled document; name annotated files", file_path)
+        if left_out:
+            logger.warning(f"{file_path}: left out {left_out:,} unlabelled of {read:,} documents")
 
     def text_to_instance(self, passage: Passage) -> Instance:
-        return Instance({"batch": PassageField(passage)})
+        return Instance({"batch": PassageField(passage, self.segmenter)})
 
     def apply_token_indexers(self, instance: Instance) -> None:
         instance["batch"].indexers = self.token_indexers

@@ -4,6 +4,7 @@ How a passage is cut depends on whether the model is training, which only the mo
 batch reaches it as passages, with the means to index whatever pieces it cuts.
 """
 
+from collections import Counter as Counts
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,11 +14,14 @@ from allennlp.data import Field, TextFieldTensors, Token, TokenIndexer, Vocabula
 from allennlp.data.fields import TextField
 
 from ner_plugins.core.passages import Passage
-from ner_plugins.dataset_readers.indexers import BatchIndexer, Counter, Words
-from ner_plugins.decoding.grid import shapes_of
-from ner_plugins.modules.tallies import tally
+from ner_plugins.core.segmenter import Segmenter, non_breaking
+from ner_plugins.dataset_readers.indexers import BatchIndexer
+from ner_plugins.decoding.grid import MentionCounts
+from ner_plugins.features.token_batch import TokenBatch, Words
+from ner_plugins.host.vocabulary import Counter, Survey, survey_in
+from ner_plugins.modules.described import description_of
 
-LABELS, SHAPES = "labels", "shape"
+LABELS = "labels"
 
 
 @dataclass
@@ -29,33 +33,16 @@ class PassageBatch:
         """The host logs a run's first batch, and the user's text does not belong in a log."""
         return f"PassageBatch of {len(self.passages)}"
 
-    def index(
-        self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary
-    ) -> TextFieldTensors:
-        tensors = {
-            name: indexer.index_batch(batch, mask, vocab)
-            for name, indexer in self.indexers.items()
-            if isinstance(indexer, BatchIndexer)
-        }
-        if stock := _stock(self.indexers):
-            fields = [_text_field(words, stock) for words in batch]
-            for field in fields:
-                field.index(vocab)
-            needs = [field.get_padding_lengths() for field in fields]
-            lengths = {key: max(need[key] for need in needs) for key in needs[0]}
-            tensors |= fields[0].batch_tensors([field.as_tensor(lengths) for field in fields])
-        return tensors
-
     def to_json(self) -> list[dict[str, Any]]:
         """What `allennlp evaluate --predictions-output-file` shows of the input."""
         return [{"id": p.document.id, "tokens": list(p.tokens.words)} for p in self.passages]
 
 
 class PassageField(Field):
-    __slots__ = ["passage", "indexers"]
+    __slots__ = ["passage", "segmenter", "indexers"]
 
-    def __init__(self, passage: Passage) -> None:
-        self.passage = passage
+    def __init__(self, passage: Passage, segmenter: Segmenter) -> None:
+        self.passage, self.segmenter = passage, segmenter
         self.indexers: dict[str, TokenIndexer] = {}
 
     def __len__(self) -> int:
@@ -73,7 +60,7 @@ class PassageField(Field):
             _text_field(words, stock).count_vocab_items(counter)
         for mention in self.passage.gold:
             counter[LABELS][mention.label] += 1
-        tally(counter, SHAPES, shapes_of(self.passage.token_gold()))
+        survey_in(counter, _CorpusSurvey, _CorpusSurvey).add(self.passage, self.segmenter)
 
     def human_readable_repr(self) -> list[str]:
         return list(self.passage.tokens.words)
@@ -86,6 +73,54 @@ class PassageField(Field):
 
     def batch_tensors(self, tensor_list: list[Passage]) -> PassageBatch:
         return PassageBatch(tensor_list, self.indexers)
+
+
+class _CorpusSurvey(Survey):
+    """What the description says of the training data."""
+
+    def __init__(self) -> None:
+        self._documents = self._sentences = self._tokens = 0
+        self._mentions = MentionCounts()
+        self._breaks: Counts[tuple[str, bool]] = Counts()
+
+    def add(self, passage: Passage, segmenter: Segmenter) -> None:
+        if passage.first == 0 and passage.tokens:
+            self._documents += 1
+            self._breaks.update(segmenter.break_contexts(passage.document))
+        self._sentences += 1
+        self._tokens += len(passage.tokens)
+        self._mentions.add(passage.token_gold())
+
+    def finish(self, vocab: Vocabulary, counter: Counter) -> None:
+        description = description_of(vocab)
+        description.documents += self._documents
+        description.sentences += self._sentences
+        description.tokens += self._tokens
+        description.mentions.merge(self._mentions)
+        description.non_breaking = sorted({*description.non_breaking, *non_breaking(self._breaks)})
+
+
+def index_sentences(
+    sentences: Sequence[Words],
+    mask: np.ndarray,
+    indexers: dict[str, TokenIndexer],
+    vocab: Vocabulary,
+) -> TextFieldTensors:
+    """What a `TextField` of each sentence would give, batched."""
+    batch = TokenBatch(sentences)
+    tensors = {
+        name: indexer.index_batch(batch, mask, vocab)
+        for name, indexer in indexers.items()
+        if isinstance(indexer, BatchIndexer)
+    }
+    if stock := _stock(indexers):
+        fields = [_text_field(words, stock) for words in sentences]
+        for field in fields:
+            field.index(vocab)
+        needs = [field.get_padding_lengths() for field in fields]
+        lengths = {key: max(need[key] for need in needs) for key in needs[0]}
+        tensors |= fields[0].batch_tensors([field.as_tensor(lengths) for field in fields])
+    return tensors
 
 
 def _stock(indexers: dict[str, TokenIndexer]) -> dict[str, TokenIndexer]:

@@ -1,6 +1,6 @@
 """Mentions as marked cells of a (first token, last token) grid, and back, free of tensors.
 
-Each label has four channels. An unbroken mention marks one WHOLE cell. A discontinuous one marks
+A label has up to four channels. An unbroken mention marks one WHOLE cell. A discontinuous one marks
 a FRAGMENT cell for each of its runs, a GAP from each run's last token to the next run's first, and
 an ENVELOPE from its first token to its last.
 
@@ -9,10 +9,11 @@ an ENVELOPE from its first token to its last.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from ner_plugins.core.tokens import Finds, TokenMention
+from ner_plugins.core.tokens import Predictions, TokenMention
 
 WHOLE, FRAGMENT, GAP, ENVELOPE = CHANNELS = range(4)
 
@@ -58,15 +59,15 @@ def cells_of(mention: TokenMention) -> list[Cell]:
 _Links = Mapping[tuple[str, int, int], list[tuple[int, float]]]
 
 
-def mentions_of(cells: Iterable[tuple[Cell, float]]) -> Finds:
+def mentions_of(cells: Iterable[tuple[Cell, float]]) -> Predictions:
     """Every mention whose cells are all given, with the score of its weakest."""
-    finds: Finds = []
+    predictions: Predictions = []
     envelopes = []
     links: _Links = defaultdict(list)
     for cell, score in cells:
         label, channel, first, last = cell
         if channel == WHOLE:
-            finds.append((TokenMention(label, tuple(range(first, last + 1))), score))
+            predictions.append((TokenMention(label, tuple(range(first, last + 1))), score))
         elif channel == ENVELOPE:
             envelopes.append((cell, score))
         else:
@@ -74,8 +75,10 @@ def mentions_of(cells: Iterable[tuple[Cell, float]]) -> Finds:
     for (label, _, first, last), score in envelopes:
         chains = islice(_chains(links, label, (), first, last, score), MAX_CHAINS)
         ended = ((TokenMention(label, at), weakest) for at, weakest in chains if at[-1] == last)
-        finds += [find for find in ended if not is_unbroken(find[0])]
-    return finds
+        predictions += [
+            (mention, weakest) for mention, weakest in ended if not is_unbroken(mention)
+        ]
+    return predictions
 
 
 def _chains(
@@ -118,36 +121,49 @@ class _Placed:
             self._at[position].append(mention)
 
 
-def shapes_of(mentions: Iterable[TokenMention]) -> Iterator[str]:
-    """What a grid wants counted of a training sentence; `Shapes` reads the counts."""
-    placed = _Placed()
-    for mention in mentions:
-        yield from (f"width {width_of(mention)}", "mention", *sorted(placed.overlaps(mention)))
-        if not is_unbroken(mention):
-            yield "discontinuous"
-        placed.add(mention)
+@dataclass
+class MentionCounts:
+    """What the training mentions were like. `overlaps` counts them by the kinds in `OVERLAPS`."""
 
+    total: int = 0
+    widest: int = 1
+    discontinuous: int = 0
+    discontinuous_labels: list[str] = field(default_factory=list)
+    overlaps: dict[str, int] = field(default_factory=dict)
 
-class Shapes:
-    """What the training mentions were like."""
+    def add(self, sentence: Iterable[TokenMention]) -> None:
+        placed = _Placed()
+        for mention in sentence:
+            self.total += 1
+            self.widest = max(self.widest, width_of(mention))
+            for kind in sorted(placed.overlaps(mention)):
+                self.overlaps[kind] = self.overlaps.get(kind, 0) + 1
+            if not is_unbroken(mention):
+                self.discontinuous += 1
+                self.discontinuous_labels = sorted({*self.discontinuous_labels, mention.label})
+            placed.add(mention)
 
-    def __init__(self, counts: Counter[str]) -> None:
-        self._counts = counts
-        widths = [int(key.split()[1]) for key in counts if key.startswith("width ")]
-        self.widest = max(widths, default=1)
-        self.has_discontinuous = counts["discontinuous"] > 0
+    def merge(self, other: "MentionCounts") -> None:
+        self.total += other.total
+        self.widest = max(self.widest, other.widest)
+        self.discontinuous += other.discontinuous
+        self.discontinuous_labels = sorted(
+            {*self.discontinuous_labels, *other.discontinuous_labels}
+        )
+        self.overlaps = dict(Counter(self.overlaps) + Counter(other.overlaps))
 
-    def plausible(self, finds: Finds) -> Finds:
-        """The finds, best first, less those that overlap a better one as training's never did."""
-        if len(finds) < 2:
-            return finds
+    def plausible(self, predictions: Predictions) -> Predictions:
+        """The predictions, less those that overlap a better one as training's never did."""
+        positions = [position for mention, _ in predictions for position in mention.positions]
+        if len(positions) == len(set(positions)):
+            return predictions
         kept, placed = [], _Placed()
-        for mention, score in sorted(finds, key=lambda find: -find[1]):
+        for mention, score in sorted(predictions, key=lambda prediction: -prediction[1]):
             if all(self._allows(kind, score) for kind in placed.overlaps(mention)):
                 kept.append((mention, score))
                 placed.add(mention)
         return kept
 
     def _allows(self, kind: str, score: float) -> bool:
-        seen = self._counts[kind]
-        return seen > 0 and (seen >= RARE_SHARE * self._counts["mention"] or score >= SURE_SCORE)
+        seen = self.overlaps.get(kind, 0)
+        return seen > 0 and (seen >= RARE_SHARE * self.total or score >= SURE_SCORE)

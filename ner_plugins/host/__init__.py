@@ -8,6 +8,7 @@ from ner_plugins.host import (  # noqa: F401
     prediction,
     recovery,
     threads,
+    vocabulary,
 )
 from ner_plugins.host.compatibility import FUSED
 

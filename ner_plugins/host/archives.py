@@ -1,35 +1,40 @@
-"""Archives are written whole and with a format version, and checked as they are read."""
+"""Our archives are written whole, with no pickle and no paths, and checked as they are read."""
 
-import gzip
+import io
 import json
 import pickle
 import shutil
 import tarfile
 import tempfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextvars import ContextVar
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
+import safetensors.torch
 import torch
 from allennlp.commands import train
 from allennlp.common import FromParams, Params, Registrable
+from allennlp.common.meta import META_NAME
 from allennlp.models import archival
 from allennlp.nn import util
 
+from ner_plugins.archives.contents import CONFIG_FILE, WEIGHTS_FILE, unpack, without_paths
+from ner_plugins.archives.description import DESCRIPTION_FILE
+from ner_plugins.archives.migration import VERSION_FILE, migrate_config, version_record
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, atomic_output
 
-# Raise this when an earlier release would misread an archive.
-FORMAT_VERSION = 1
-VERSION_FILE = "ner_plugins.json"
-# A zip's closing record is looked for in a file's last 64 KiB.
-_PAST_ZIP_SEARCH = 7 * tarfile.RECORDSIZE
+ARCHIVE_FILE = "model.tar.gz"
+# What to do with each archive of ours that `allennlp train` has written.
+after_archiving: list[Callable[[Path], None]] = []
+
+_is_loading_archive = ContextVar("is_loading_archive", default=False)
 
 _host_load_readers = archival._load_dataset_readers
+_host_load_model = archival._load_model
+_host_weights_path = archival.get_weights_path
 _host_read_state_dict = util.read_state_dict
 _host_resolve = Registrable.resolve_class_name.__func__
 
@@ -40,14 +45,40 @@ def archive_model(
     include_in_archive: list[str] | None = None,
 ) -> None:
     folder = Path(serialization_dir)
-    (folder / VERSION_FILE).write_text(json.dumps({"format_version": FORMAT_VERSION}))
-    included = [*(include_in_archive or []), VERSION_FILE]
-    with atomic_output(folder / "model.tar.gz") as scratch:
-        archival.archive_model(folder, weights, scratch, included)
-        # torch's weights are a zip. Uncompressed and near the end, they would make the whole
-        # archive pass for one. A tar may end in any number of zeros.
-        with gzip.open(scratch, "ab", compresslevel=0) as tail:
-            tail.write(bytes(_PAST_ZIP_SEARCH))
+    if not (folder / "vocabulary" / DESCRIPTION_FILE).exists():  # Another plugin's model.
+        archival.archive_model(folder, weights, include_in_archive=include_in_archive)
+        return
+    config = without_paths(json.loads((folder / CONFIG_FILE).read_bytes()))
+    included = [path for pattern in include_in_archive or () for path in folder.glob(pattern)]
+    with (
+        atomic_output(folder / ARCHIVE_FILE) as scratch,
+        # Compressing weights saves a tenth, and takes half a minute for each gigabyte.
+        tarfile.open(scratch, "w:gz", compresslevel=0) as archive,
+    ):
+        _add(archive, CONFIG_FILE, json.dumps(config, indent=4).encode())
+        _add(archive, VERSION_FILE, version_record())
+        for path in [folder / META_NAME, folder / "vocabulary", *included]:
+            archive.add(path, path.relative_to(folder), filter=_anonymous)
+        # Last, so that no zip in an included archive lies near enough to the end to show through.
+        _add(archive, WEIGHTS_FILE, _plain_weights(folder / weights))
+    for step in after_archiving:
+        step(folder / ARCHIVE_FILE)
+
+
+def _plain_weights(path: Path) -> bytes:
+    state = _host_read_state_dict(path)
+    return safetensors.torch.save({name: each.contiguous().clone() for name, each in state.items()})
+
+
+def _add(archive: tarfile.TarFile, name: str, content: bytes) -> None:
+    member = tarfile.TarInfo(name)
+    member.size = len(content)
+    archive.addfile(member, io.BytesIO(content))
+
+
+def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
 
 
 @contextmanager
@@ -55,53 +86,40 @@ def extracted_archive(archive: PathLike, cleanup: bool = True) -> Iterator[str]:
     with ExitStack() as removal:
         folder = tempfile.mkdtemp()
         removal.callback(shutil.rmtree, folder)
-        _extract(archive, Path(folder).resolve())
+        unpack(archive, Path(folder))
         if not cleanup:
             removal.pop_all()
         yield folder
 
 
-def _extract(archive: PathLike, folder: Path) -> None:
+@contextmanager
+def _loading_archive() -> Iterator[None]:
+    earlier = _is_loading_archive.set(True)
     try:
-        with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as members:
-            for member in members:
-                target = (folder / member.name).resolve()
-                if not target.is_relative_to(folder) or not (member.isfile() or member.isdir()):
-                    raise InputError(
-                        f"its member {member.name!r} is a link or a device, or lies outside the "
-                        "archive's folder; do not use this archive",
-                        archive,
-                    )
-                (target if member.isdir() else target.parent).mkdir(parents=True, exist_ok=True)
-                if content := members.extractfile(member):
-                    with target.open("wb") as file:
-                        shutil.copyfileobj(content, file)
-            # gzip compares its checksum only at the very end, which tar never reaches.
-            while stream.read(tarfile.RECORDSIZE):
-                pass
-    except (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error) as error:
-        raise InputError(
-            f"is cut short, damaged or no model archive ({error}); copy it again, or name the "
-            "model.tar.gz that `allennlp train` wrote",
-            archive,
-        ) from None
+        yield
+    finally:
+        _is_loading_archive.reset(earlier)
 
 
+@_loading_archive()
 def _load_readers(config: Params, serialization_dir: str) -> Any:
     """The host's first use of an archive's contents, be it a file or a folder."""
-    record = Path(serialization_dir, VERSION_FILE)
-    version = json.loads(record.read_bytes())["format_version"] if record.exists() else 1
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"the archive has format version {version}, and this ner-plugins reads up to "
-            f"{FORMAT_VERSION}; upgrade ner-plugins"
-        )
+    migrate_config(config.params, Path(serialization_dir))
     return _host_load_readers(config, serialization_dir)
 
 
-def _read_state_dict(*arguments: Any, **options: Any) -> Any:
+def _weights_path(serialization_dir: PathLike) -> str:
+    plain = Path(serialization_dir, WEIGHTS_FILE)
+    return str(plain) if plain.exists() else _host_weights_path(serialization_dir)
+
+
+def _read_state_dict(path: PathLike, *arguments: Any, **options: Any) -> Any:
     try:
-        return _host_read_state_dict(*arguments, **options)
+        if Path(path).name == WEIGHTS_FILE:
+            return safetensors.torch.load_file(path)
+        return _host_read_state_dict(path, *arguments, **options)
+    except safetensors.SafetensorError as error:
+        raise InputError(f"the weights are damaged ({error}); copy the archive again") from None
     except pickle.UnpicklingError:
         # torch's own message advises turning the check off.
         raise InputError(
@@ -113,7 +131,7 @@ def _resolve_component(cls: type, name: str) -> Any:
     """The host would call whatever a dotted `type` names, even `subprocess.run`."""
     found, constructor = _host_resolve(cls, name)
     is_component = isinstance(found, type) and issubclass(found, (FromParams, torch.nn.Module))
-    if name not in Registrable._registry[cls] and not is_component:
+    if _is_loading_archive.get() and name not in Registrable._registry[cls] and not is_component:
         raise InputError(
             f"the config gives {name!r} as a {cls.__name__}, which would run code that is no "
             "part of a model; use a registered name, and distrust an archive that does this"
@@ -122,9 +140,9 @@ def _resolve_component(cls: type, name: str) -> Any:
 
 
 train.archive_model = archive_model
-# Compressing weights saves a tenth, and takes half a minute for each gigabyte.
-archival.tarfile = SimpleNamespace(open=partial(tarfile.open, compresslevel=0))
 archival.extracted_archive = extracted_archive
 archival._load_dataset_readers = _load_readers
+archival._load_model = _loading_archive()(_host_load_model)
+archival.get_weights_path = _weights_path
 util.read_state_dict = _read_state_dict
 Registrable.resolve_class_name = classmethod(_resolve_component)

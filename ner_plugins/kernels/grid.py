@@ -20,12 +20,12 @@ def _hidden(maps: np.ndarray, widths: np.ndarray, i: int, w: int, hidden: np.nda
 
 @_compiled
 def forward(
-    maps: np.ndarray, widths: np.ndarray, output: np.ndarray, reach: np.ndarray
+    maps: np.ndarray, widths: np.ndarray, output: np.ndarray, cell_counts: np.ndarray
 ) -> np.ndarray:
-    scores = np.empty((reach.sum(), len(output)), np.float32)
+    scores = np.empty((cell_counts.sum(), len(output)), np.float32)
     hidden, cell = np.empty(output.shape[1], np.float32), 0
-    for i in range(len(reach)):
-        for w in range(reach[i]):
+    for i in range(len(cell_counts)):
+        for w in range(cell_counts[i]):
             _hidden(maps, widths, i, w, hidden)
             for channel in range(len(output)):
                 total = np.float32(0)
@@ -42,13 +42,13 @@ def backward(
     maps: np.ndarray,
     widths: np.ndarray,
     output: np.ndarray,
-    reach: np.ndarray,
+    cell_counts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     d_maps, d_widths, d_output = np.zeros_like(maps), np.zeros_like(widths), np.zeros_like(output)
     size, cell = output.shape[1], 0
     hidden, d_hidden = np.empty(size, np.float32), np.empty(size, np.float32)
-    for i in range(len(reach)):
-        for w in range(reach[i]):
+    for i in range(len(cell_counts)):
+        for w in range(cell_counts[i]):
             _hidden(maps, widths, i, w, hidden)
             d_hidden[:] = 0
             for channel in range(len(output)):

@@ -1,29 +1,37 @@
 """What our NER models share: cutting passages, batching by length, the loss and the metric."""
 
-from collections.abc import Iterator, Sequence
-from operator import le
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from functools import partial
+from random import Random
 from typing import Any, Optional
 
-import numpy as np
 import torch
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.data import TextFieldTensors, TokenIndexer, Vocabulary
 from allennlp.models import Model, load_archive
 from allennlp.nn import InitializerApplicator
 from allennlp.nn.util import dist_reduce_sum, move_to_device
 
 from ner_plugins.core.document import Mention
-from ner_plugins.core.passages import Piece
-from ner_plugins.core.tokens import Finds, TokenMention
-from ner_plugins.dataset_readers.passage_field import LABELS, PassageBatch
+from ner_plugins.core.passages import Passage, Piece
+from ner_plugins.core.segmenter import Segmenter
+from ner_plugins.core.tokens import Predictions, TokenMention
+from ner_plugins.dataset_readers.passage_field import LABELS, PassageBatch, index_sentences
 from ner_plugins.features.batching import like_lengths
+from ner_plugins.features.token_batch import Words, mask_of
 from ner_plugins.formats.jsonl import document_to_json
 from ner_plugins.models.mention_f1 import MentionF1
+from ner_plugins.models.restyling import restyled
+from ner_plugins.modules.described import description_of
+from ner_plugins.modules.named_rows import RowNames, copy_by_name
+from ner_plugins.runtime.pipeline import Pipeline, find_mentions
 
 # Padding this many rows costs about as much as one more pass through the network.
 _PADDING_ROWS = 40
 
 Gold = frozenset[TokenMention]
+Indexers = dict[str, TokenIndexer]
 
 
 class MentionModel(Model):
@@ -38,6 +46,7 @@ class MentionModel(Model):
         per_label: bool = False,
         initializer: Optional[InitializerApplicator] = None,
         pretrained_file: Optional[str] = None,
+        restyled_share: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -48,7 +57,12 @@ class MentionModel(Model):
             )
         if window < 8:
             raise ConfigurationError(f"a window of {window} tokens is too small; give at least 8")
-        self._window = window
+        if not 0 <= restyled_share <= 1:
+            raise ConfigurationError(f"a restyled_share of {restyled_share} is not from 0 to 1")
+        # A copy, since `evaluate --extend-vocab` would add the test data's counts.
+        self.description = deepcopy(description_of(vocab))
+        self._non_breaking = frozenset(self.description.non_breaking)
+        self._window, self._restyled_share = window, restyled_share
         self._f1 = MentionF1(per_label)
         self._left_out = 0
         self._initializer, self._pretrained_file = initializer, pretrained_file
@@ -56,18 +70,19 @@ class MentionModel(Model):
     def initialise(self) -> None:
         """A subclass calls this once its parts are built.
 
-        With `pretrained_file`, the weights start as that archive's. Where new words or labels
-        have grown a table, its first rows do. AllenNLP drops both options when it loads a model.
+        With `pretrained_file`, the weights start as that archive's. AllenNLP drops both options
+        when it loads a model.
         """
         if self._initializer:
             self._initializer(self)
         if self._pretrained_file:
-            own, earlier = self.state_dict(), load_archive(self._pretrained_file).model.state_dict()
-            for name, weight in earlier.items():
-                if name in own and all(map(le, weight.shape, own[name].shape)):
-                    own[name][tuple(map(slice, weight.shape))] = weight
-                    earlier[name] = own[name]
-            self.load_state_dict(earlier)
+            earlier = load_archive(self._pretrained_file).model
+            _require_extension(earlier.vocab, self.vocab, self._pretrained_file)
+            copy_by_name(earlier, earlier.row_names(), self, self.row_names())
+
+    def row_names(self) -> RowNames:
+        """The weights whose rows stand for labels, channels, tags or actions."""
+        raise NotImplementedError
 
     def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
         raise NotImplementedError
@@ -78,21 +93,13 @@ class MentionModel(Model):
         """The summed loss, and how many gold mentions the model can express."""
         raise NotImplementedError
 
-    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
+    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
         raise NotImplementedError
 
     def forward(self, batch: PassageBatch) -> dict[str, Any]:
         if self.training:
-            pieces = [
-                p for passage in batch.passages for p in passage.training_pieces(self._window)
-            ]
-            loss, expressed = self._no_loss(), 0
-            for group, encoded, lengths in self._encoded(batch, pieces):
-                group_loss, count = self.loss(encoded, lengths, self._gold(pieces, group))
-                loss, expressed = loss + group_loss, expressed + count
-            self._left_out += sum(len(passage.gold) for passage in batch.passages) - expressed
-            return {"loss": loss / len(batch.passages)}
-        found, loss = self._read_windows(batch, with_loss=True)
+            return {"loss": self._training_loss(batch) / len(batch.passages)}
+        found, loss = self.read_passages(batch.passages, batch.indexers)
         for passage, mentions in zip(batch.passages, found, strict=True):
             sides = passage.by_sentence(passage.gold), passage.by_sentence(mentions)
             for gold, predicted in zip(*sides, strict=True):
@@ -100,10 +107,23 @@ class MentionModel(Model):
         documents = [p.excerpt(mentions) for p, mentions in zip(batch.passages, found, strict=True)]
         return {"loss": loss / len(batch.passages), "documents": documents}
 
-    @torch.inference_mode()
-    def find_mentions(self, batch: PassageBatch) -> list[list[Mention]]:
-        """Each passage's mentions, on its document's offsets. The model is left unchanged."""
-        return self._read_windows(batch, with_loss=False)[0]
+    def pipeline(self, segmenter: Segmenter, indexers: Indexers) -> Pipeline:
+        predict = partial(self._predict, indexers)
+        return Pipeline(segmenter, self._window, self._non_breaking, predict)
+
+    def read_passages(
+        self, passages: Sequence[Passage], indexers: Indexers
+    ) -> tuple[list[list[Mention]], torch.Tensor]:
+        """Each passage's mentions, just as the pipeline finds them, and the summed loss."""
+        windows = [passage.windows(self._window, self._non_breaking) for passage in passages]
+        pieces, losses = [piece for own in windows for piece in own], [self._no_loss()]
+
+        def add_loss(group: list[int], encoded: torch.Tensor, lengths: list[int]) -> None:
+            losses.append(self.loss(encoded, lengths, self._gold(pieces, group))[0])
+
+        predict = partial(self._decoded, indexers, on_encoded=add_loss)
+        found = find_mentions([passage.document for passage in passages], windows, predict)
+        return found, torch.stack(losses).sum()
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
         return {"documents": [document_to_json(document) for document in output_dict["documents"]]}
@@ -116,33 +136,41 @@ class MentionModel(Model):
         left_out, self._left_out = self._left_out, 0
         return {"mentions_left_out": dist_reduce_sum(left_out)}
 
-    def _read_windows(
-        self, batch: PassageBatch, with_loss: bool
-    ) -> tuple[list[list[Mention]], torch.Tensor]:
-        owners, pieces = [], []
-        for owner, passage in enumerate(batch.passages):
-            for piece in passage.windows(self._window):
-                owners.append(owner)
-                pieces.append(piece)
-        found: list[list[Mention]] = [[] for _ in batch.passages]
+    def _training_loss(self, batch: PassageBatch) -> torch.Tensor:
+        pieces = [p for passage in batch.passages for p in passage.training_pieces(self._window)]
+        if self._restyled_share:
+            # From torch's generator, which checkpoints keep.
+            random = Random(int(torch.randint(1 << 62, ())))
+            pieces = restyled(pieces, self._restyled_share, self._window, random)
         loss = self._no_loss()
-        for group, encoded, lengths in self._encoded(batch, pieces):
-            for index, finds in zip(group, self.decode(encoded, lengths), strict=True):
-                owner = owners[index]
-                found[owner] += pieces[index].mentions(finds, batch.passages[owner].document.text)
-            if with_loss:
-                loss = loss + self.loss(encoded, lengths, self._gold(pieces, group))[0]
-        return found, loss
+        self._left_out += sum(len(passage.gold) for passage in batch.passages)
+        sentences = [piece.tokens.words for piece in pieces]
+        for group, encoded, lengths in self._encoded(batch.indexers, sentences):
+            group_loss, expressed = self.loss(encoded, lengths, self._gold(pieces, group))
+            loss, self._left_out = loss + group_loss, self._left_out - expressed
+        return loss
+
+    @torch.inference_mode()
+    def _predict(self, indexers: Indexers, sentences: Sequence[Words]) -> list[Predictions]:
+        return self._decoded(indexers, sentences, on_encoded=lambda *_: None)
+
+    def _decoded(
+        self, indexers: Indexers, sentences: Sequence[Words], on_encoded: Callable[..., None]
+    ) -> list[Predictions]:
+        found: dict[int, Predictions] = {}
+        for group, encoded, lengths in self._encoded(indexers, sentences):
+            found.update(zip(group, self.decode(encoded, lengths), strict=True))
+            on_encoded(group, encoded, lengths)
+        return [found[index] for index in range(len(sentences))]
 
     def _encoded(
-        self, batch: PassageBatch, pieces: Sequence[Piece]
+        self, indexers: Indexers, sentences: Sequence[Words]
     ) -> Iterator[tuple[list[int], torch.Tensor, list[int]]]:
         device = next(self.parameters()).device
-        for group in like_lengths([len(piece.tokens) for piece in pieces], _PADDING_ROWS):
-            words = [pieces[index].tokens.words for index in group]
-            lengths = [len(sentence) for sentence in words]
-            mask = np.arange(lengths[0]) < np.array(lengths)[:, None]
-            tensors = move_to_device(batch.index(words, mask, self.vocab), device)
+        for group in like_lengths(list(map(len, sentences)), _PADDING_ROWS):
+            words = [sentences[index] for index in group]
+            mask = mask_of(lengths := list(map(len, words)))
+            tensors = move_to_device(index_sentences(words, mask, indexers, self.vocab), device)
             yield group, self.encode(tensors, torch.from_numpy(mask).to(device)), lengths
 
     def _gold(self, pieces: Sequence[Piece], group: list[int]) -> list[Gold]:
@@ -152,3 +180,14 @@ class MentionModel(Model):
     def _no_loss(self) -> torch.Tensor:
         device = next(self.parameters()).device
         return torch.zeros((), device=device, requires_grad=self.training)
+
+
+def _require_extension(earlier: Vocabulary, vocab: Vocabulary, archive: str) -> None:
+    """Rows of words and characters are copied by position, so each must have kept its place."""
+    for namespace in earlier.get_namespaces() - {LABELS}:
+        tokens = earlier.get_token_to_index_vocabulary(namespace).items()
+        if not tokens <= vocab.get_token_to_index_vocabulary(namespace).items():
+            raise ConfigurationError(
+                f"the weights of {archive} belong to other {namespace} than this vocabulary's; "
+                f"give the config vocabulary: {{type: 'extend', directory: '{archive}'}}"
+            )

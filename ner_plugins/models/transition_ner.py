@@ -8,12 +8,13 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 
-from ner_plugins.core.tokens import Finds
+from ner_plugins.core.tokens import Predictions
 from ner_plugins.decoding.oracle import derive
 from ner_plugins.decoding.parser_decoder import ParserDecoder
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
 from ner_plugins.modules.heads.stack_parser import StackParser
+from ner_plugins.modules.named_rows import RowNames
 
 
 @Model.register("transition_ner")
@@ -47,6 +48,11 @@ class TransitionNer(MentionModel):
         )
         self.initialise()
 
+    def row_names(self) -> RowNames:
+        actions = self.parser.action_names
+        outputs = dict.fromkeys(("parser.output.weight", "parser.output.bias"), [actions])
+        return outputs | {"parser.action_embedding.weight": [[*actions, "start"]]}
+
     def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
         embedded = self.dropout(self.text_field_embedder(tensors))
         return self.dropout(self.encoder(embedded, mask))
@@ -59,7 +65,7 @@ class TransitionNer(MentionModel):
         loss = self.parser.loss(tokens, lengths, [actions for actions, _ in derivations])
         return loss, sum(len(expressed) for _, expressed in derivations)
 
-    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
+    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
         @torch.no_grad()
         def network(name: str, *arrays: np.ndarray) -> list[np.ndarray]:
             inputs = [torch.from_numpy(array).to(encoded.device) for array in arrays]

@@ -10,7 +10,7 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
 
-from ner_plugins.core.tokens import Finds
+from ner_plugins.core.tokens import Predictions
 from ner_plugins.decoding import flat
 from ner_plugins.decoding.tag_decoder import TagDecoder
 from ner_plugins.models.mention_model import Gold, MentionModel
@@ -19,6 +19,7 @@ from ner_plugins.modules.embedders.lexicon import LEXICON, LexiconEmbedder
 from ner_plugins.modules.embedders.word_embedding import WordEmbedding
 from ner_plugins.modules.encoders.bilstm import BidirectionalLayer, Sentences
 from ner_plugins.modules.heads.crf import Crf
+from ner_plugins.modules.named_rows import RowNames
 
 
 @Model.register("wc_lstm_crf")
@@ -51,6 +52,11 @@ class WcLstmCrf(MentionModel):
         self.crf = Crf(self._opens, follows, self._closes)
         self.initialise()
 
+    def row_names(self) -> RowNames:
+        tags = flat.tag_names(self.labels)
+        emissions = dict.fromkeys(("emissions.weight", "emissions.bias"), [tags])
+        return emissions | {"crf.transitions": [[*tags, "edge"]] * 2}
+
     def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
         """Tag scores for the real tokens of all sentences, one after another."""
         matches = tensors.pop(LEXICON, None)
@@ -72,6 +78,6 @@ class WcLstmCrf(MentionModel):
         tags, expressed = flat.gold_tags(self.labels, lengths, gold)
         return self.crf.loss(encoded, lengths, np.array(tags)), expressed
 
-    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Finds]:
+    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
         decoder = TagDecoder(self.labels, self.crf.constrained().detach().cpu().numpy())
         return decoder(encoded.detach().float().cpu().numpy(), lengths)

@@ -2,16 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 
+import torch
 from allennlp.common.util import JsonDict
-from allennlp.data import Instance
+from allennlp.data import DatasetReader, Instance
+from allennlp.models import Model
 from allennlp.predictors import Predictor
 
-from ner_plugins.core.document import Document, Mention
+from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.passages import Passage
-from ner_plugins.dataset_readers.passage_field import PassageBatch
 from ner_plugins.formats.json_records import UNREADABLE
 from ner_plugins.formats.jsonl import document_from_json, document_to_json
 
@@ -20,14 +20,14 @@ from ner_plugins.formats.jsonl import document_from_json, document_to_json
 class MentionsPredictor(Predictor):
     reads_documents = True  # See host/prediction.py.
 
+    def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
+        super().__init__(model, dataset_reader, frozen)
+        dataset_reader.keeps_unlabelled = True
+        self.pipeline = model.pipeline(dataset_reader.segmenter, dataset_reader.token_indexers)
+
     def predict_documents(self, documents: Sequence[Document]) -> list[Document]:
         """The documents with the model's mentions in place of their own."""
-        passages = [list(self._dataset_reader.passages(document)) for document in documents]
-        found = iter(self._find([passage for group in passages for passage in group]))
-        return [
-            replace(document, mentions=[mention for _ in group for mention in next(found)])
-            for document, group in zip(documents, passages, strict=True)
-        ]
+        return self.pipeline(documents)
 
     def predict_json(self, inputs: JsonDict) -> JsonDict:
         return self.predict_batch_json([inputs])[0]
@@ -42,10 +42,9 @@ class MentionsPredictor(Predictor):
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
         """For `--use-dataset-reader`, where the host asks for one output a passage."""
         passages = [instance["batch"].passage for instance in instances]
-        return [
-            document_to_json(passage.excerpt(mentions))
-            for passage, mentions in zip(passages, self._find(passages), strict=True)
-        ]
+        with torch.inference_mode():
+            found, _ = self._model.read_passages(passages, self._dataset_reader.token_indexers)
+        return list(map(document_to_json, map(Passage.excerpt, passages, found)))
 
     def load_line(self, line: str) -> JsonDict:
         """A line that opens with a brace is a JSON document; any other is the text itself."""
@@ -65,8 +64,3 @@ class MentionsPredictor(Predictor):
         # Half a surrogate pair cannot be written as UTF-8, so it alone goes back to its escape.
         line = json.dumps(outputs, ensure_ascii=False)
         return line.encode("utf-8", "backslashreplace").decode("utf-8") + "\n"
-
-    def _find(self, passages: Sequence[Passage]) -> list[list[Mention]]:
-        return self._model.find_mentions(
-            PassageBatch(passages, self._dataset_reader.token_indexers)
-        )

@@ -13,8 +13,8 @@ from allennlp.nn import InitializerApplicator
 from allennlp.nn.util import get_text_field_mask
 from allennlp.training.metrics import BooleanAccuracy
 
+from ner_plugins.features.word_table import UNKNOWN
 from ner_plugins.modules.dropout import Dropout
-from ner_plugins.modules.embedders.word_embedding import UNKNOWN
 from ner_plugins.tagging.dynamic_window import DynamicWindow
 from ner_plugins.tagging.tag_decoder import TagDecoder
 

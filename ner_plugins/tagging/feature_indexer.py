@@ -1,14 +1,14 @@
 """The indexer of the taggers' token features, for our readers and for anyone else's."""
 
-from collections.abc import Sequence
-from itertools import chain
-
 import numpy as np
 import torch
 from allennlp.data import Token, TokenIndexer, Vocabulary
 
-from ner_plugins.dataset_readers.indexers import Counter, Tensors, WordIndexer, Words
-from ner_plugins.modules.embedders.word_embedding import UNKNOWN
+from ner_plugins.dataset_readers.indexers import Tensors, WordIndexer
+from ner_plugins.features.token_batch import TokenBatch, Words
+from ner_plugins.features.word_table import UNKNOWN, code_points_of
+from ner_plugins.features.words import word_form
+from ner_plugins.host.vocabulary import Counter
 
 UNCASED, LOWER, UPPER, CAPITALISED, MIXED = range(1, 6)
 
@@ -39,23 +39,22 @@ class FeatureIndexer(WordIndexer):
     def count_words(self, words: Words, counter: Counter) -> None:
         super().count_words(words, counter)
         counts = counter[self._character_namespace]
-        for character in self._form("".join(words)):
+        for character in word_form("".join(words), lowercase=True):
             counts[character] += 1
 
-    def index_batch(self, batch: Sequence[Words], mask: np.ndarray, vocab: Vocabulary) -> Tensors:
-        words, size = list(chain.from_iterable(batch)), self._affix_length
-        forms = list(map(self._form, words))
+    def index_batch(self, batch: TokenBatch, mask: np.ndarray, vocab: Vocabulary) -> Tensors:
+        words, size = batch.words, self._affix_length
+        forms = [word_form(word, lowercase=True) for word in words]
         # NUL pads a short word, away from the end that is read.
         ends = "".join(
             [form[:size].ljust(size, "\0") + form[::-1][:size].ljust(size, "\0") for form in forms]
         )
-        points = np.frombuffer(ends.encode("utf-32-le", "surrogatepass"), "<u4")
-        distinct, inverse = np.unique(points, return_inverse=True)
+        distinct, inverse = np.unique(code_points_of(ends), return_inverse=True)
         index = vocab.get_token_to_index_vocabulary(self._character_namespace).get
         ids = np.array([point and index(chr(point), UNKNOWN) for point in distinct.tolist()])
         cases, affixes = np.zeros(mask.shape, np.int64), np.zeros((*mask.shape, 2 * size), np.int64)
-        cases[mask] = list(map(case_of, words))
-        affixes[mask] = ids[inverse].reshape(len(words), 2 * size)
+        cases[mask] = np.array(list(map(case_of, words)))[batch.word_of]
+        affixes[mask] = ids[inverse].reshape(len(words), 2 * size)[batch.word_of]
         features = {"cases": torch.from_numpy(cases), "affixes": torch.from_numpy(affixes)}
         return super().index_batch(batch, mask, vocab) | features
 
@@ -66,7 +65,7 @@ class FeatureIndexer(WordIndexer):
 
     def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> Tensors:
         words = [token.text for token in tokens]
-        batch = self.index_batch([words], np.ones((1, len(words)), bool), vocabulary)
+        batch = self.index_batch(TokenBatch([words]), np.ones((1, len(words)), bool), vocabulary)
         return {name: values[0] for name, values in batch.items()}
 
     def as_padded_tensor_dict(self, tokens: Tensors, padding_lengths: dict[str, int]) -> Tensors:

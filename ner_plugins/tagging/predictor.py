@@ -15,7 +15,7 @@ from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.passages import overlapping_windows, passages_of
 from ner_plugins.core.tokens import Tokens
-from ner_plugins.dataset_readers.indexers import Words
+from ner_plugins.features.token_batch import Words
 from ner_plugins.formats import json_records as records
 from ner_plugins.formats.jsonl import document_from_json
 from ner_plugins.predictors.mentions import MentionsPredictor

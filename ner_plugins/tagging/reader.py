@@ -12,7 +12,8 @@ from allennlp.predictors import Predictor
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import atomic_output, reading
-from ner_plugins.dataset_readers.indexers import SpellingIndexer, Words
+from ner_plugins.dataset_readers.indexers import SpellingIndexer
+from ner_plugins.features.token_batch import Words
 from ner_plugins.formats.source import Source, files_of
 from ner_plugins.tagging.feature_indexer import FeatureIndexer
 from ner_plugins.tagging.treebank_tokenizers import tokenizer_named

@@ -4,7 +4,8 @@ import torch
 from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
 
-from ner_plugins.modules.embedders.word_embedding import UNKNOWN, WordEmbedding
+from ner_plugins.features.word_table import UNKNOWN
+from ner_plugins.modules.embedders.word_embedding import WordEmbedding
 
 # Uncased, lower case, upper case, an initial capital and mixed, after 0 for padding.
 CASES = 6

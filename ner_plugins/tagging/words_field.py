@@ -3,12 +3,13 @@ own taggers can read it too. Indexing waits for the batch."""
 
 from typing import Optional
 
-import numpy as np
 from allennlp.data import TextFieldTensors, Token, TokenIndexer, Vocabulary
 from allennlp.data.fields import SequenceField
 
-from ner_plugins.dataset_readers.indexers import BatchIndexer, Counter, Words
-from ner_plugins.dataset_readers.passage_field import PassageBatch
+from ner_plugins.dataset_readers.indexers import BatchIndexer
+from ner_plugins.dataset_readers.passage_field import index_sentences
+from ner_plugins.features.token_batch import Words, mask_of
+from ner_plugins.host.vocabulary import Counter, Survey, survey_in
 
 
 class WordsField(SequenceField):
@@ -32,6 +33,7 @@ class WordsField(SequenceField):
         return list(self.words)
 
     def count_vocab_items(self, counter: Counter) -> None:
+        survey_in(counter, Survey)
         for indexer in self.indexers.values():
             if isinstance(indexer, BatchIndexer):
                 indexer.count_words(self.words, counter)
@@ -49,8 +51,7 @@ class WordsField(SequenceField):
         return self.words
 
     def batch_tensors(self, tensor_list: list[Words]) -> TextFieldTensors:
-        lengths = np.array(list(map(len, tensor_list)))
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        tensors = PassageBatch((), self.indexers).index(tensor_list, mask, self._vocab)
+        mask = mask_of(list(map(len, tensor_list)))
+        tensors = index_sentences(tensor_list, mask, self.indexers, self._vocab)
         # AllenNLP takes the mask from the first tensor, and `spellings` has none that shows it.
         return dict(sorted(tensors.items(), key=lambda item: "words" in item[1]))

@@ -2,7 +2,6 @@
 
 import importlib.util
 import math
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,20 +53,20 @@ class Survey:
         self.is_japanese = kana > 0.1 * unspaced
         self.labels = {mention.label for document in documents for mention in document.mentions}
         self.words: list[Sequence[str]] = []
-        self.counts: Counter[str] = Counter()
+        self.counts = grid.MentionCounts()
         for document in documents:
             for passage in segmenter(document).passages():
                 self.words.append(passage.tokens.words)
-                self.counts.update(grid.shapes_of(passage.token_gold()))
+                self.counts.add(passage.token_gold())
         self.sentences, self.tokens = len(self.words), sum(map(len, self.words))
-        self.overlapping = sum(self.counts[kind] for kind in grid.OVERLAPS)
-        self.is_flat = not self.overlapping and not self.counts["discontinuous"]
+        self.overlapping = sum(self.counts.overlaps.values())
+        self.is_flat = not self.overlapping and not self.counts.discontinuous
 
     def summary(self) -> str:
         return (
             f"Training has {self.sentences:,} sentences, {self.tokens:,} {self.tokenizer} and "
-            f"{self.counts['mention']:,} mentions under {len(self.labels)} labels, with "
-            f"{self.overlapping:,} overlaps and {self.counts['discontinuous']:,} discontinuous."
+            f"{self.counts.total:,} mentions under {len(self.labels)} labels, with "
+            f"{self.overlapping:,} overlaps and {self.counts.discontinuous:,} discontinuous."
         )
 
 
@@ -135,7 +134,7 @@ def _matches(source: str, survey: Survey) -> bool:
 
 
 def _width(survey: Survey, reasons: list[str]) -> Settings:
-    widest = grid.Shapes(survey.counts).widest
+    widest = survey.counts.widest
     if widest <= grid.MAX_WIDTH:
         return {}
     limit = min(widest, WIDEST_GRID)

@@ -242,7 +242,7 @@ def test_fine_tuning_keeps_what_was_learnt_and_gains_a_label(demo_archive, tmp_p
     expected = found(load(earlier).predict_json({"text": text}))
     config = init("both.jsonl", "--dev", "both.jsonl", "--start-from", earlier)
     config["trainer"]["learning_rate_scheduler"]["warmup_steps"] = 1
-    archive = trained(config, 2)
+    archive = trained(config, 4)
     earlier.unlink()
     outputs = load(archive).predict_batch_json([{"text": text}, {"text": new["text"]}])
     assert list(map(found, outputs)) == [expected, [("Animal", [[0, 2]])]]

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from ner_plugins import Document, Mention
 from ner_plugins.core.normalisation import plain_text
 from ner_plugins.core.segmenter import Segmenter, on_given_edges
-from ner_plugins.core.tokens import Tokens
 
 
 def sentences(document, non_breaking=(), **settings):
@@ -71,7 +70,7 @@ def test_predictions_take_the_edges_of_given_tokens():
     text, tokens = "IL-2-like CD28", [(0, 9), (10, 14)]
     found = [("A", 0, 4, 0.6), ("B", 5, 9, 0.9), ("A", 10, 12, 0.9), ("B", 10, 14, 0.5)]
     mentions = [Mention(label, ((start, end),), score) for label, start, end, score in found]
-    kept = on_given_edges(mentions, text, Tokens.at(text, tokens))
+    kept = on_given_edges(mentions, Document(text, tokens=tokens))
     assert set(kept) == {Mention("B", ((0, 9),)), Mention("B", ((10, 14),))}
 
 

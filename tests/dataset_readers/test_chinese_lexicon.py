@@ -3,6 +3,7 @@ import pytest
 from allennlp.data import Batch, Vocabulary
 
 from ner_plugins.dataset_readers.chinese_lexicon import ChineseLexiconReader
+from ner_plugins.dataset_readers.passage_field import index_sentences
 from tests.support import real_data
 
 
@@ -27,7 +28,7 @@ def test_characters_tags_and_lexicon_words(tmp_path, rows):
     assert passage.token_gold() == [("ORG", (1, 2, 3, 4))]
 
     mask = np.arange(5) < np.array([[2], [5]])
-    tensors = batch.index(["洛阳", passage.tokens.words], mask, vocab)
+    tensors = index_sentences(["洛阳", passage.tokens.words], mask, batch.indexers, vocab)
     matches = {name: values.tolist() for name, values in tensors["lexicon"].items()}
     words = [vocab.get_token_from_index(index, "lexicon_known") for index in matches["known"]]
     assert sorted(zip(matches["first"], matches["last"], words, strict=True)) == [

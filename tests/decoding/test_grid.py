@@ -1,4 +1,3 @@
-from collections import Counter
 from itertools import combinations
 
 from hypothesis import given
@@ -6,7 +5,7 @@ from hypothesis import strategies as st
 
 from ner_plugins.core.tokens import TokenMention
 from ner_plugins.decoding import grid
-from ner_plugins.decoding.grid import CHANNELS, ENVELOPE, FRAGMENT, GAP, Cell, Shapes
+from ner_plugins.decoding.grid import CHANNELS, ENVELOPE, FRAGMENT, GAP, Cell, MentionCounts
 
 LENGTH = 6
 EVERY_MENTION = [
@@ -53,8 +52,10 @@ def test_a_full_grid_is_decoded_within_a_bound():
 def test_finds_overlap_only_as_training_mentions_do():
     flat, nested, two_types = [a(0, 1), a(3)], [a(0, 1), a(1, label="B")], [a(0), a(0, label="B")]
     sentences = [flat] * 50 + [nested] * 10 + [two_types]
-    shapes = Shapes(Counter(shape for gold in sentences for shape in grid.shapes_of(gold)))
-    assert (shapes.widest, shapes.has_discontinuous) == (2, False)
+    shapes = MentionCounts()
+    for gold in sentences:
+        shapes.add(gold)
+    assert (shapes.widest, shapes.discontinuous) == (2, 0)
     best, inner, sure = (a(0, 1), 0.99), (a(1, label="B"), 0.5), (a(0, 1, label="B"), 0.9)
     assert shapes.plausible([(a(1, 2), 0.98), inner, best]) == [best, inner]
     assert shapes.plausible([(sure[0], 0.6), best]) == [best]

@@ -8,11 +8,13 @@ import zipfile
 import pytest
 import torch
 from allennlp.commands.evaluate import evaluate_from_archive
+from allennlp.data import DatasetReader
 
 import ner_plugins
+from ner_plugins.archives.contents import WEIGHTS_FILE
+from ner_plugins.archives.migration import FORMAT_VERSION, VERSION_FILE
 from ner_plugins.core.errors import InputError
-from ner_plugins.host.archives import FORMAT_VERSION, VERSION_FILE
-from tests.support import DEMO, load
+from tests.support import DEMO, ROOT, load
 
 WAYS_IN = {
     "load": ner_plugins.load,
@@ -74,7 +76,8 @@ def test_code_in_the_weights(assert_refused, members, tmp_path):
             return os.mkdir, (str(tmp_path / "ran"),)
 
     torch.save({"weight": MakesFolder()}, weights := io.BytesIO())
-    assert_refused(packed(tmp_path, members | {"weights.th": weights.getvalue()}), "could run code")
+    pickled = {name.replace(WEIGHTS_FILE, "weights.th"): each for name, each in members.items()}
+    assert_refused(packed(tmp_path, pickled | {"weights.th": weights.getvalue()}), "could run code")
 
 
 def test_a_config_that_names_a_function(assert_refused, members, tmp_path):
@@ -97,6 +100,37 @@ def test_a_newer_format(assert_refused, members, tmp_path):
     assert_refused(packed(tmp_path, members | {VERSION_FILE: newer}), "upgrade ner-plugins")
 
 
-def test_an_archive_made_without_the_plugin_has_no_version_and_loads(members, tmp_path):
-    plain = {name: content for name, content in members.items() if name != VERSION_FILE}
-    assert ner_plugins.load(packed(tmp_path, plain))("I had nausea.").mentions
+def test_an_archive_loads_with_no_pickle(demo_archive, members, monkeypatch):
+    monkeypatch.delattr(torch, "load")
+    assert not [name for name in members if name.endswith(".th")]
+    assert ner_plugins.load(demo_archive("transition"))("I had nausea.").mentions
+
+
+def test_an_archive_names_no_path_and_no_user(demo_archive):
+    with tarfile.open(demo_archive("wc_lstm")) as archive:
+        assert {(each.uname, each.uid) for each in archive} == {("", 0)}
+        config = archive.extractfile("config.json").read().decode()
+    assert "/" not in config
+
+
+def test_the_order_of_the_words_tells_nothing_of_the_text(members):
+    words = members["vocabulary/tokens.txt"].decode().split()
+    text = (DEMO / "english/train.jsonl").read_text(encoding="utf-8").lower()
+    rarest = words[-150:]
+    assert rarest == sorted(rarest)
+    assert not [
+        trio for trio in zip(rarest, rarest[1:], rarest[2:], strict=False) if " ".join(trio) in text
+    ]
+
+
+def test_a_released_archive_loads_from_its_unpacked_folder(tmp_path):
+    with tarfile.open(ROOT / "fixtures/archives/1/own_tokens.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    (tmp_path / VERSION_FILE).unlink()
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*") if path.is_file()}
+    assert not load(tmp_path).pipeline.segmenter.split_given_tokens
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_other_configs_may_name_a_function():
+    assert DatasetReader.resolve_class_name("os.getcwd") == (os.getcwd, None)

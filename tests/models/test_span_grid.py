@@ -10,17 +10,18 @@ from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from ner_plugins.core.tokens import TokenMention
+from ner_plugins.decoding.cells import CellLayout
 from ner_plugins.decoding.grid import (
     ENVELOPE,
     FRAGMENT,
     MAX_CHAINS,
     WHOLE,
     Cell,
+    MentionCounts,
     cells_of,
     mentions_of,
 )
-from ner_plugins.models.span_grid import MAX_CELLS_A_TOKEN
-from ner_plugins.modules.heads.span_cells import CellLayout
+from ner_plugins.decoding.grid_decoder import MAX_CELLS_A_TOKEN, GridDecoder
 from tests.support import DEMO, found, load, record, train, write_jsonl
 
 BY_HEART = {"trainer.learning_rate_scheduler": None, "trainer.patience": None, "model.dropout": 0}
@@ -67,38 +68,49 @@ def test_fragments_and_gaps_have_a_threshold_of_their_own(
 ):
     overrides = {"model.part_threshold": part_threshold}
     model = load_archive(demo_archive("span_grid"), overrides=overrides).model
-    mention, layout = TokenMention(model.labels[0], (0, 2)), CellLayout([3], model.width)
-    scores = torch.zeros(layout.reach.sum(), len(model.least_logits))
+    mention, layout = (
+        TokenMention(model.description.mentions.discontinuous_labels[0], (0, 2)),
+        CellLayout([3], model.width),
+    )
+    scores = torch.zeros(layout.cell_counts.sum(), len(model.decoder.channels))
     for label, kind, first, last in cells_of(mention):
-        place = layout.first_cell[first] + last - first, model._channel_ids[label, kind]
+        place = layout.first_cell[first] + last - first, model.decoder.channel_ids[label, kind]
         scores[place] = envelope_score if kind == ENVELOPE else part_score
     assert model.decode(scores.logit(), [3]) == [[(mention, pytest.approx(0.3))] * is_found]
 
 
 def test_a_fragment_is_learnt_only_within_an_envelope_of_its_label(demo_archive):
     model = load_archive(demo_archive("span_grid")).model
-    label, layout = model.labels[0], CellLayout([2, 6], model.width)
-    logits = torch.zeros(layout.reach.sum(), len(model._channels), requires_grad=True)
+    label, layout = (
+        model.description.mentions.discontinuous_labels[0],
+        CellLayout([2, 6], model.width),
+    )
+    logits = torch.zeros(layout.cell_counts.sum(), len(model.decoder.channels), requires_grad=True)
     gold = [frozenset(), frozenset({TokenMention(label, (1, 3)), TokenMention(label, (5,))})]
     model.loss(logits, [2, 6], gold)[0].backward()
     spans = list(zip(*layout.spans(np.arange(len(logits))), strict=True))
-    for (name, kind), gradient in zip(model._channels, logits.grad.T, strict=True):
+    for (name, kind), gradient in zip(model.decoder.channels, logits.grad.T, strict=True):
         expected = [kind != FRAGMENT or (name == label and i >= 3 and j <= 5) for i, j in spans]
         assert (gradient != 0).tolist() == expected
 
 
 def test_passing_over_stray_parts_loses_no_mention(demo_archive, monkeypatch):
     model = load_archive(demo_archive("span_grid")).model
-    monkeypatch.setattr(model._shapes, "plausible", sorted)
-    monkeypatch.setattr("ner_plugins.models.span_grid.MAX_CELLS_A_TOKEN", 1000)
+    monkeypatch.setattr(model.description.mentions, "plausible", sorted)
+    monkeypatch.setattr("ner_plugins.decoding.grid_decoder.MAX_CELLS_A_TOKEN", 1000)
     layout, discontinuous = CellLayout([5], model.width), 0
-    spans = list(zip(*layout.spans(np.arange(layout.reach.sum())), strict=True))
+    spans = list(zip(*layout.spans(np.arange(layout.cell_counts.sum())), strict=True))
     torch.manual_seed(0)
     for _ in range(200):
-        logits = torch.randn(len(spans), len(model._channels)) - 0.5
+        logits = torch.randn(len(spans), len(model.decoder.channels)) - 0.5
         cells = [
-            (Cell(*model._channels[channel], *spans[cell]), logits[cell, channel].sigmoid().item())
-            for cell, channel in (logits > model.least_logits).nonzero().tolist()
+            (
+                Cell(*model.decoder.channels[channel], *spans[cell]),
+                logits[cell, channel].sigmoid().item(),
+            )
+            for cell, channel in (logits > torch.tensor(model.decoder.least_logits))
+            .nonzero()
+            .tolist()
         ]
         expected = dict(mentions_of(cells))
         assert dict(model.decode(logits, [5])[0]) == pytest.approx(expected)
@@ -117,14 +129,13 @@ def test_token_dropout_blanks_whole_tokens_and_only_in_training(demo_archive):
     assert 0.4 < blank[0].float().mean() < 0.6 and not blank[-1].any()
 
 
-def test_stray_fragments_do_not_crowd_out_a_mention(demo_archive, monkeypatch):
-    monkeypatch.setattr("ner_plugins.models.span_grid.MAX_CELLS_A_TOKEN", 2)
-    model = load_archive(demo_archive("span_grid")).model
-    one, other = model.labels[:2]
-    logits = torch.full((CellLayout([3], model.width).reach.sum(), len(model._channels)), -9.0)
-    logits[:, model._channel_ids[other, FRAGMENT]] = 9
-    logits[0, model._channel_ids[one, WHOLE]] = logits[2, model._channel_ids[one, ENVELOPE]] = 0
-    assert model.decode(logits, [3]) == [[(TokenMention(one, (0,)), 0.5)]]
+def test_stray_fragments_do_not_crowd_out_a_mention(monkeypatch):
+    monkeypatch.setattr("ner_plugins.decoding.grid_decoder.MAX_CELLS_A_TOKEN", 2)
+    decoder = GridDecoder("AB", MentionCounts(discontinuous_labels=["A", "B"]), 3, 0.4, 0.4)
+    logits, channel = np.full((6, len(decoder.channels)), -9.0), decoder.channel_ids
+    logits[:, channel["B", FRAGMENT]] = 9
+    logits[0, channel["A", WHOLE]] = logits[2, channel["A", ENVELOPE]] = 0
+    assert decoder(logits, [3]) == [[(TokenMention("A", (0,)), 0.5)]]
 
 
 @pytest.mark.parametrize("strategy", ["longest", "soft"])

@@ -114,7 +114,7 @@ def test_a_nan_loss_stops_training(tmp_path, name):
 
 @each_model
 def test_data_with_no_mentions_is_refused(tmp_path, name):
-    path = write_jsonl(tmp_path / "train.jsonl", [record("nothing")])
+    path = write_jsonl(tmp_path / "train.jsonl", [record("nothing 苏州")])
     with pytest.raises(ConfigurationError, match="no mentions"):
         train(f"demo/{name}", tmp_path / "run", train_data_path=path)
 

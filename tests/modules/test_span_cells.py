@@ -12,7 +12,7 @@ def test_the_layout_lists_each_span_within_a_sentence_once(width):
     layout = CellLayout(LENGTHS, width)
     sentence = [0] * 7 + [1] * 3 + [2]
     spans = [(i, j) for i in range(11) for j in range(i, 11) if sentence[i] == sentence[j]]
-    listed = zip(*layout.spans(np.arange(layout.reach.sum())), strict=True)
+    listed = zip(*layout.spans(np.arange(layout.cell_counts.sum())), strict=True)
     assert list(listed) == [(i, j) for i, j in spans if j - i < width]
 
 
@@ -30,7 +30,7 @@ def test_running_sums_equal_summing_each_span():
     widths, terms = cells._width_vectors(), _SUM_SCALE * tokens @ cells.sums
     hidden = [
         a[i] + b[j] + u[i] * v[j] + widths[j - i] + terms[i : j + 1].sum(0)
-        for i, j in zip(*layout.spans(np.arange(layout.reach.sum())), strict=True)
+        for i, j in zip(*layout.spans(np.arange(layout.cell_counts.sum())), strict=True)
     ]
     torch.testing.assert_close(cells(tokens, layout), cells.output(torch.stack(hidden).relu()))
 
@@ -38,7 +38,7 @@ def test_running_sums_equal_summing_each_span():
 @pytest.mark.parametrize(("dim", "sums"), [(3, False), (40, False), (8, True)])
 def test_the_kernels_equal_the_equation_under_autograd(dim, sums):
     cells, layout = random_cells(dim, sums), CellLayout(LENGTHS, 4)
-    tokens, outer = torch.randn(11, 5, requires_grad=True), torch.randn(layout.reach.sum(), 6)
+    tokens, outer = torch.randn(11, 5, requires_grad=True), torch.randn(layout.cell_counts.sum(), 6)
     results = [
         [scores, *torch.autograd.grad(scores, [tokens, *cells.parameters()], outer)]
         for scores in (cells(tokens, layout), cells.with_torch(tokens, layout))

@@ -6,10 +6,11 @@ import torch
 from allennlp.commands.train import train_model
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, T5Config, XLNetConfig
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.dataset_readers.word_pieces import WordPieceIndexer
+from ner_plugins.dataset_readers.indexers import WordPieceIndexer
+from ner_plugins.features.token_batch import TokenBatch
 from ner_plugins.modules.embedders.transformer import Transformer
 from tests.support import assert_same_predictions, load, recipe, write_transformer
 
@@ -23,7 +24,7 @@ def embed(folder, batch, **options):
     vocab = Vocabulary()
     embedder = Transformer(vocab, folder, **{"precision": "float32"} | options).eval()
     mask = np.arange(max(map(len, batch))) < np.array([[len(words)] for words in batch])
-    tensors = WordPieceIndexer().index_batch(batch, mask, vocab)
+    tensors = WordPieceIndexer().index_batch(TokenBatch(batch), mask, vocab)
     return embedder(**tensors), tensors
 
 
@@ -57,6 +58,18 @@ def test_odd_tokens_get_a_vector_and_typed_marks_stay_text(folder):
 def test_bfloat16_is_close(folder):
     exact, rough = (embed(folder, [["sore"]], precision=p)[0] for p in ("float32", "bfloat16"))
     assert 0 < (exact - rough).abs().max() < 0.05
+
+
+def test_a_model_with_no_length_limit_works_and_one_with_a_decoder_is_refused(tmp_path):
+    folder = write_transformer(tmp_path / "model", "bert")
+    AutoTokenizer.from_pretrained(folder, model_max_length=10**30).save_pretrained(folder)
+    config = XLNetConfig(vocab_size=1500, d_model=8, n_layer=1, n_head=2, d_inner=8)
+    AutoModel.from_config(config).save_pretrained(folder)
+    embedded, tensors = embed(folder, [["pain"] * 600])
+    assert (embedded.shape, tensors["lengths"].max()) == ((1, 600, 8), 512)
+    T5Config().save_pretrained(folder)
+    with pytest.raises(ConfigurationError, match="has a decoder"):
+        Transformer(Vocabulary(), folder)
 
 
 def test_frozen_layers(folder):

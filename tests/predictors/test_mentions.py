@@ -68,7 +68,7 @@ def test_spaces_digits_and_case_come_back_unchanged(predictor):
         assert_valid(output, text)
 
 
-def test_given_tokens_stay_and_raw_text_is_tokenised_as_in_training(predictor, name):
+def test_given_tokens_stay_and_the_model_reads_them_as_raw_text(predictor, name):
     read = []
     hook = predictor._model.text_field_embedder.register_forward_hook(
         lambda _, __, embedded: read.append(embedded.shape[1])
@@ -77,7 +77,7 @@ def test_given_tokens_stay_and_raw_text_is_tokenised_as_in_training(predictor, n
     predictor.predict_json({"text": "flu-like aches"})
     hook.remove()
     assert (output["text"], output["tokens"]) == ("flu-like aches", ["flu-like", "aches"])
-    assert read == [2, 13 if name == "wc_lstm" else 4]
+    assert read == [13 if name == "wc_lstm" else 4] * 2
 
 
 def test_blank_texts_have_no_mentions_and_leave_their_neighbours_alone(predictor, name):

@@ -4,7 +4,7 @@ import torch
 from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
 
-from ner_plugins.modules.embedders.word_embedding import UNKNOWN
+from ner_plugins.features.word_table import UNKNOWN
 
 
 @TokenEmbedder.register("character_cnn")

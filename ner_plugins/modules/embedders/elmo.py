@@ -7,13 +7,15 @@ from typing import Any, Optional
 
 import h5py
 import torch
+from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
 from allennlp.data import Vocabulary
 from allennlp.modules import ScalarMix, TokenEmbedder
 from allennlp.modules.elmo import _ElmoBiLm
 
+from ner_plugins.archives.description import ElmoDescription
 from ner_plugins.core.files import reading
-from ner_plugins.modules.bundles import bundle, bundled
+from ner_plugins.modules.described import description_of
 from ner_plugins.modules.embedders.sentence_cache import SentenceCache
 
 
@@ -22,7 +24,7 @@ class CachedElmo(TokenEmbedder):
     """For the `elmo_characters` indexer. `pretrained_file` is the HDF5 weights file.
 
     AllenNLP drops that key when it loads an archive. The options and the weights' layout are
-    therefore bundled with the vocabulary.
+    therefore kept in the description.
     """
 
     def __init__(
@@ -34,12 +36,16 @@ class CachedElmo(TokenEmbedder):
         cache_megabytes: int = 2048,
     ) -> None:
         super().__init__()
-        if pretrained_file is None:
-            self.bilm = _blank_bilm(bundled(vocab, "elmo", "its HDF5 weights"), requires_grad)
-        else:
+        description = description_of(vocab)
+        if pretrained_file is not None:
             files = _local(options_file), _local(pretrained_file)
-            self.bilm = _ElmoBiLm(*files, requires_grad)
-            bundle(vocab, "elmo", _layout(*files))
+            self.bilm, description.elmo = _ElmoBiLm(*files, requires_grad), _layout(*files)
+        elif description.elmo:
+            self.bilm = _blank_bilm(description.elmo, requires_grad)
+        else:
+            raise ConfigurationError(
+                "the elmo embedder needs its HDF5 weights as `pretrained_file`"
+            )
         self.bilm._elmo_lstm.stateful = False
         self.mix = ScalarMix(self.bilm.num_layers)
         self._is_frozen = not requires_grad
@@ -70,25 +76,25 @@ def _local(source: str) -> str:
         return cached_path(source)
 
 
-def _layout(options_file: str, weights_file: str) -> dict[str, Any]:
+def _layout(options_file: str, weights_file: str) -> ElmoDescription:
     shapes = {}
 
     def note(name: str, node: Any) -> None:
         if isinstance(node, h5py.Dataset):
-            shapes[name] = node.shape
+            shapes[name] = list(node.shape)
 
     with h5py.File(weights_file, "r") as weights:
         weights.visititems(note)
-    return {"options": json.loads(Path(options_file).read_bytes()), "shapes": shapes}
+    return ElmoDescription(json.loads(Path(options_file).read_bytes()), shapes)
 
 
-def _blank_bilm(layout: dict[str, Any], requires_grad: bool) -> _ElmoBiLm:
+def _blank_bilm(layout: ElmoDescription, requires_grad: bool) -> _ElmoBiLm:
     """The network with zeros for the archive's weights to replace. The host builds it from
     files only; HDF5 stores nothing for a dataset that was never written."""
     with tempfile.TemporaryDirectory() as folder:
         options_file, weights_file = Path(folder, "options.json"), Path(folder, "weights.hdf5")
-        options_file.write_text(json.dumps(layout["options"]))
+        options_file.write_text(json.dumps(layout.options))
         with h5py.File(weights_file, "w") as weights:
-            for name, shape in layout["shapes"].items():
+            for name, shape in layout.shapes.items():
                 weights.create_dataset(name, shape, dtype="float32")
         return _ElmoBiLm(str(options_file), str(weights_file), requires_grad)

@@ -5,10 +5,10 @@ from allennlp.common import Lazy
 from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
 
+from ner_plugins.modules.described import description_of
 from ner_plugins.modules.embedders.lexicon_pooling import LexiconPooling
 from ner_plugins.modules.embedders.word_embedding import WordEmbedding
 from ner_plugins.modules.encoders.bilstm import Sentences
-from ner_plugins.modules.tallies import tallies
 
 # The name of the indexer and of its namespace.
 LEXICON = "lexicon"
@@ -26,8 +26,8 @@ class LexiconEmbedder(TokenEmbedder):
         super().__init__()
         self.words = word_embedding.construct(vocab=vocab, vocab_namespace=LEXICON, add_words=False)
         self.pooling = LexiconPooling(self.words.get_output_dim(), strategy)
-        seen = tallies(vocab, LEXICON)
-        counts = [1.0 + seen[word] for word in vocab.get_token_to_index_vocabulary(LEXICON)]
+        seen = description_of(vocab).lexicon_counts
+        counts = [1.0 + seen.get(word, 0) for word in vocab.get_token_to_index_vocabulary(LEXICON)]
         # The last serves the words that `evaluate --extend-vocab` brings.
         self.register_buffer("counts", torch.tensor([*counts, 1.0]), persistent=False)
 
@@ -44,7 +44,7 @@ class LexiconEmbedder(TokenEmbedder):
     ) -> list[torch.Tensor]:
         """Features of a batch's real tokens, as `LexiconPooling` gives them."""
         counts = self.counts[tokens.clamp(max=len(self.counts) - 1)]
-        return self.pooling(self.words(tokens, known), counts, first, last, int(mask.sum()))
+        return self.pooling(self.words(tokens, known).float(), counts, first, last, int(mask.sum()))
 
     def forward(self, **matches: torch.Tensor) -> torch.Tensor:
         return Sentences(matches["mask"]).padded(torch.cat(self.sides(**matches), 1))

@@ -50,7 +50,7 @@ class LexiconPooling(torch.nn.Module):
         if self._strategy == "soft":
             return [self._soft(words, counts, first, last, size)]
         if self._strategy == "attention":
-            scores = self.attention(words)[:, 0]
+            scores = self.attention(words)[:, 0].to(words.dtype)
         else:
             sign = {"shortest": -1, "longest": 1, "average": 0}[self._strategy]
             scores = (sign * (last - first)).to(words.dtype)

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, Optional
 
 import torch
@@ -11,15 +12,16 @@ from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
 from llvmlite.binding import get_host_cpu_features
 
+from ner_plugins.archives.description import TransformerDescription, WordPieces
 from ner_plugins.core.errors import InputError, require_choice
 from ner_plugins.features.batching import like_lengths
-from ner_plugins.modules.bundles import bundle, bundled
+from ner_plugins.modules.described import description_of
 from ner_plugins.modules.embedders.sentence_cache import SentenceCache
 
-# Where the embedder leaves its configuration and tokenizer, and the indexer finds the latter.
-TRANSFORMER = "transformer"
 PRECISIONS = ("auto", "float32", "bfloat16")
 _PADDING_ROWS = 3
+# The pieces that are read at once, unless the model takes fewer. Some state no limit.
+_MOST_PIECES = 512
 # These are their embeddings and then their layers, with nothing between or after, so a pass can
 # stop at any layer and go on from there later.
 _PLAIN_STACKS = ("bert", "camembert", "distilbert", "mpnet", "roberta", "xlm-roberta")
@@ -30,7 +32,7 @@ class Transformer(TokenEmbedder):
     """For the `word_pieces` indexer: each token gets the mean of its pieces' last layer.
 
     `pretrained_file` is a name on the Hugging Face hub, or a folder. AllenNLP drops that key when
-    it loads an archive, and the network is then built from what the vocabulary holds.
+    it loads an archive, and the network is then built from the description.
     """
 
     def __init__(
@@ -48,11 +50,12 @@ class Transformer(TokenEmbedder):
         require_choice("precision", precision, PRECISIONS)
         self._precision = precision
         if pretrained_file is None:
-            stored = bundled(vocab, TRANSFORMER, "a model's name or folder")
-            self.transformer = AutoModel.from_config(AutoConfig.for_model(**stored["config"]))
+            config = AutoConfig.for_model(**transformer_of(vocab).config)
+            self.transformer = AutoModel.from_config(config)
         else:
-            self.transformer, stored = _pretrained(pretrained_file, layers)
-            bundle(vocab, TRANSFORMER, stored)
+            self.transformer, description_of(vocab).transformer = _pretrained(
+                pretrained_file, layers
+            )
         # No token uses it, and distributed training wants a gradient for every weight.
         self.transformer.pooler = None
         self._freeze(frozen_layers)
@@ -76,8 +79,7 @@ class Transformer(TokenEmbedder):
         for rows in like_lengths(row_lengths, _PADDING_ROWS):
             width = row_lengths[rows[0]]
             is_real = torch.arange(width, device=pieces.device) < lengths[rows][:, None]
-            device = pieces.device.type
-            with torch.autocast(device, torch.bfloat16, enabled=self._uses_bfloat16(device)):
+            with self._in_precision(pieces.device.type):
                 outputs = read(pieces[rows, :width], is_real.long())
             places = owners[rows, :width].flatten() % len(sums)
             sums = sums.index_add(0, places, outputs.flatten(0, 1).float())
@@ -118,10 +120,13 @@ class Transformer(TokenEmbedder):
     def _stack(self) -> torch.nn.ModuleList:
         return next(m for m in self.transformer.modules() if isinstance(m, torch.nn.ModuleList))
 
-    def _uses_bfloat16(self, device: str) -> bool:
+    def _in_precision(self, device: str) -> AbstractContextManager[Any]:
+        """`auto` follows the trainer's `use_amp`, and takes bfloat16 on a CPU that has it."""
         if self._precision != "auto":
-            return self._precision == "bfloat16"
-        return device == "cpu" and bool(get_host_cpu_features().get("avx512bf16"))
+            return torch.autocast(device, torch.bfloat16, enabled=self._precision == "bfloat16")
+        if device == "cpu" and get_host_cpu_features().get("avx512bf16"):
+            return torch.autocast(device, torch.bfloat16)
+        return nullcontext()
 
     def _freeze(self, count: int) -> None:
         """The table of pieces is never trained: most rows would get no gradient."""
@@ -134,7 +139,15 @@ class Transformer(TokenEmbedder):
             layers[count:].requires_grad_(True)
 
 
-def _pretrained(name: str, layers: Optional[int]) -> tuple[Any, dict[str, Any]]:
+def transformer_of(vocab: Vocabulary) -> TransformerDescription:
+    if (described := description_of(vocab).transformer) is None:
+        raise ConfigurationError(
+            "the transformer embedder needs a model's name or folder as `pretrained_file`"
+        )
+    return described
+
+
+def _pretrained(name: str, layers: Optional[int]) -> tuple[Any, TransformerDescription]:
     from transformers import AutoConfig, AutoModel, AutoTokenizer
     from transformers.utils import logging
 
@@ -143,6 +156,8 @@ def _pretrained(name: str, layers: Optional[int]) -> tuple[Any, dict[str, Any]]:
     logging.set_verbosity_error()
     try:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if config.is_encoder_decoder:
+            raise ConfigurationError(f"{name!r} has a decoder; take an encoder, such as BERT")
         if layers is not None:
             if not 0 < layers <= config.num_hidden_layers:
                 raise ConfigurationError(f"layers is {layers}, of {config.num_hidden_layers}")
@@ -163,12 +178,14 @@ def _pretrained(name: str, layers: Optional[int]) -> tuple[Any, dict[str, Any]]:
     rules = json.loads(tokenizer.backend_tokenizer.to_str())
     # Users' text stays text: a typed "[SEP]" is no mark.
     rules["added_tokens"] = [token for token in rules["added_tokens"] if not token["special"]]
-    return model, {
-        "config": model.config.to_dict() | {"_name_or_path": ""},
-        "tokenizer": rules | {"truncation": None, "padding": None},
-        "opening": marked["input_ids"][: inner[0]],
-        "closing": marked["input_ids"][inner[-1] + 1 :],
-        "unknown": tokenizer.unk_token_id or 0,
-        "padding": tokenizer.pad_token_id or 0,
-        "limit": min(tokenizer.model_max_length, model.config.max_position_embeddings, 512),
-    }
+    limits = tokenizer.model_max_length, getattr(config, "max_position_embeddings", 0), _MOST_PIECES
+    pieces = WordPieces(
+        tokenizer=rules | {"truncation": None, "padding": None},
+        opening=marked["input_ids"][: inner[0]],
+        closing=marked["input_ids"][inner[-1] + 1 :],
+        unknown=tokenizer.unk_token_id or 0,
+        padding=tokenizer.pad_token_id or 0,
+        limit=min(limit for limit in limits if limit > 0),
+    )
+    shown = Path(name).name if Path(name).is_dir() else name
+    return model, TransformerDescription(shown, config.to_dict() | {"_name_or_path": ""}, pieces)

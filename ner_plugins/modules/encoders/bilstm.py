@@ -57,8 +57,9 @@ class BidirectionalLayer(torch.nn.Module):
         tensors = []
         for lstm, inputs in ((self.forwards, forward_inputs), (self.backwards, backward_inputs)):
             input_map, recurrent, *biases = lstm.all_weights[0]
-            tensors += [inputs, input_map, biases[0] + biases[1], recurrent]
-        return _CompiledLayer.apply(sentences, *tensors)
+            tensors += [inputs.float(), input_map, biases[0] + biases[1], recurrent]
+        with torch.autocast("cpu", enabled=False):  # The kernels take float32 alone.
+            return _CompiledLayer.apply(sentences, *tensors)
 
     def with_torch(
         self, forward_inputs: torch.Tensor, backward_inputs: torch.Tensor, sentences: Sentences

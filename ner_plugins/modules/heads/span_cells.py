@@ -3,8 +3,6 @@
     scores(i, j) = O · ReLU(A x_i + B x_j + U x_i ⊙ V x_j + e_{j-i} + S Σ_{k=i..j} x_k) + b
 
 The last term is optional. As a difference of running sums it joins A's and B's, at no cost a cell.
-
-Tokens lie one after another, with no padding, and so do cells: by first token, then by width.
 """
 
 from typing import Any
@@ -12,32 +10,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from ner_plugins.decoding.cells import CellLayout
 from ner_plugins.kernels import grid as grid_kernels
 
 # Few cells are marked, so training starts from a low probability.
 _FIRST_BIAS = -6.0
 # A sum grows with the span, so its map learns more slowly than the others.
 _SUM_SCALE = 0.3
-
-
-class CellLayout:
-    """`reach[i]` cells start at token i, from cell `first_cell[i]` on."""
-
-    def __init__(self, lengths: list[int], width: int) -> None:
-        self.sentence_starts = np.cumsum([0, *lengths])
-        stops = np.repeat(self.sentence_starts[1:], lengths)
-        self.reach = np.minimum(stops - np.arange(len(stops)), width)
-        self.first_cell = self.reach.cumsum() - self.reach
-
-    def spans(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The first and last tokens of the cells."""
-        firsts = np.searchsorted(self.first_cell, cells, side="right") - 1
-        return firsts, firsts + cells - self.first_cell[firsts]
-
-    def cells_within(self, first: int, last: int) -> np.ndarray:
-        """Of a span that is a cell itself."""
-        starts, ends = np.triu_indices(last - first + 1)
-        return self.first_cell[first + starts] + ends - starts
 
 
 class SpanCells(torch.nn.Module):
@@ -56,18 +35,18 @@ class SpanCells(torch.nn.Module):
         if tokens.device.type != "cpu":
             return self.with_torch(tokens, layout)
         weights = self._mapped(tokens, layout), self._width_vectors(), self.output.weight
-        return _CompiledCells.apply(layout.reach, *weights) + self.output.bias
+        return _CompiledCells.apply(layout.cell_counts, *weights) + self.output.bias
 
     def with_torch(self, tokens: torch.Tensor, layout: CellLayout) -> torch.Tensor:
-        spans = np.stack(layout.spans(np.arange(layout.reach.sum())))
+        spans = np.stack(layout.all_spans())
         i, j = torch.from_numpy(spans).to(tokens.device)
         a, b, u, v = self._mapped(tokens, layout).unbind(1)
         return self.output((a[i] + b[j] + u[i] * v[j] + self._width_vectors()[j - i]).relu())
 
     def _mapped(self, tokens: torch.Tensor, layout: CellLayout) -> torch.Tensor:
-        maps = self.maps(tokens).view(len(tokens), 4, -1)
+        maps = self.maps(tokens).float().view(len(tokens), 4, -1)
         if self.sums is not None:
-            terms = tokens @ (_SUM_SCALE * self.sums)
+            terms = (tokens @ (_SUM_SCALE * self.sums)).float()
             # Summed within each sentence, so that its batch cannot change the rounding.
             sentences = terms.split(np.diff(layout.sentence_starts).tolist())
             through = torch.cat([sentence.cumsum(0) for sentence in sentences])
@@ -82,8 +61,8 @@ class SpanCells(torch.nn.Module):
 
 class _CompiledCells(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, reach: np.ndarray, *tensors: torch.Tensor) -> torch.Tensor:
-        ctx.arrays = *(tensor.detach().numpy() for tensor in tensors), reach
+    def forward(ctx: Any, cell_counts: np.ndarray, *tensors: torch.Tensor) -> torch.Tensor:
+        ctx.arrays = *(tensor.detach().numpy() for tensor in tensors), cell_counts
         return torch.from_numpy(grid_kernels.forward(*ctx.arrays))
 
     @staticmethod

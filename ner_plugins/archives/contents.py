@@ -1,0 +1,91 @@
+"""Unpacking an archive, and the config that it holds."""
+
+import gzip
+import json
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ner_plugins.archives.migration import migrate_config
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import PathLike, reading
+
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "weights.safetensors"
+# Stands in a config for the path of a file whose content the archive holds.
+IN_ARCHIVE = "(in the archive)"
+
+# AllenNLP itself drops the first two when it loads a model.
+_UNUSED_AFTER_TRAINING = ("pretrained_file", "initializer", "pretrained_files", "directory")
+_FILE_OPTIONS = {
+    "chinese_lexicon": "lexicon",
+    "lexicon": "source",
+    "cached_elmo": "options_file",
+    "token_tags": "pos_tagger",
+}
+
+Config = dict[str, Any]
+
+
+class ArchiveSummary(NamedTuple):
+    config: Config
+    labels: list[str]
+
+
+def unpack(archive: PathLike, folder: Path, is_wanted: Callable[[str], bool] = bool) -> None:
+    """Unpack the plain files and folders whose names are wanted, and refuse any other kind."""
+    try:
+        with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as members:
+            for member in members:
+                is_inside = (folder / member.name).resolve().is_relative_to(folder.resolve())
+                if not is_inside or not (member.isfile() or member.isdir()):
+                    raise InputError(
+                        f"its member {member.name!r} is a link or a device, or lies outside the "
+                        "archive's folder; do not use this archive",
+                        archive,
+                    )
+                if is_wanted(member.name):
+                    members.extract(member, folder, set_attrs=False, filter="data")
+            # gzip compares its checksum only at the very end, which tar never reaches.
+            while stream.read(tarfile.RECORDSIZE):
+                pass
+    except (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error) as error:
+        raise InputError(
+            f"is cut short, damaged or no model archive ({error}); copy it again, or name the "
+            "model.tar.gz that `allennlp train` wrote",
+            archive,
+        ) from None
+
+
+def summary_of(archive: PathLike) -> ArchiveSummary:
+    """The config, up to date and needing no other file, and the labels."""
+    with reading(archive), tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        unpack(archive, folder, lambda name: name.endswith((".json", "/labels.txt")))
+        if not (folder / CONFIG_FILE).exists():
+            raise InputError("is no model archive; name the one from `allennlp train`", archive)
+        config = json.loads((folder / CONFIG_FILE).read_bytes())
+        migrate_config(config, folder)
+        labels = folder / "vocabulary/labels.txt"
+        lines = labels.read_text(encoding="utf-8").split("\n")[:-1] if labels.exists() else []
+    return ArchiveSummary(without_paths(config), lines)
+
+
+def without_paths(config: Config) -> Config:
+    """The config less the files that training read, whose names are no business of its users."""
+    kept = {key: value for key, value in config.items() if not key.endswith("_data_path")}
+    for key in kept.keys() & {"model", "vocabulary", "dataset_reader", "validation_dataset_reader"}:
+        kept[key] = _without_sources(kept[key])
+    return kept
+
+
+def _without_sources(section: Any) -> Any:
+    if not isinstance(section, dict):
+        return section
+    kept = {k: _without_sources(v) for k, v in section.items() if k not in _UNUSED_AFTER_TRAINING}
+    if (option := _FILE_OPTIONS.get(kept.get("type", ""))) and kept.get(option) is not None:
+        kept[option] = IN_ARCHIVE
+    return kept

@@ -1,0 +1,1 @@
+"""The pipeline from documents to mentions, and reading and running `model.ner`."""

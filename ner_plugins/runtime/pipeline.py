@@ -1,0 +1,43 @@
+"""From documents to their mentions, around any network: torch's or ONNX Runtime's."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from ner_plugins.core.document import Document, Mention
+from ner_plugins.core.passages import Piece
+from ner_plugins.core.segmenter import Segmenter, on_given_edges
+from ner_plugins.core.tokens import Predictions
+from ner_plugins.features.token_batch import Words
+
+# Features, network and decoder in one: what each of the sentences holds.
+Predict = Callable[[Sequence[Words]], list[Predictions]]
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    segmenter: Segmenter
+    window: int
+    non_breaking: Collection[str]
+    predict: Predict
+
+    def __call__(self, documents: Sequence[Document]) -> list[Document]:
+        """The documents with the model's mentions in place of their own."""
+        texts = map(self.segmenter, documents)
+        windows = [text.windows(self.window, self.non_breaking) for text in texts]
+        found = find_mentions(documents, windows, self.predict)
+        return list(map(Document.with_mentions, documents, found))
+
+
+def find_mentions(
+    documents: Sequence[Document], windows: Sequence[Sequence[Piece]], predict: Predict
+) -> list[list[Mention]]:
+    """For each document, the mentions in the windows that are given for it."""
+    predictions = iter(predict([window.tokens.words for own in windows for window in own]))
+    found = []
+    for document, own in zip(documents, windows, strict=True):
+        mentions: list[Mention] = []
+        for window, predicted in zip(own, predictions, strict=False):
+            if predicted:
+                mentions += window.mentions(predicted, document.text)
+        found.append(mentions if document.tokens is None else on_given_edges(mentions, document))
+    return found
