@@ -20,9 +20,6 @@ class _Nothing(dict[str, Any]):
 
     __setitem__ = __ior__ = setdefault = update = _refuse
 
-    def __hash__(self) -> int:  # type: ignore[override]
-        return 0
-
 
 NOTHING: Mapping[str, Any] = _Nothing()
 
@@ -47,10 +44,10 @@ class Mention:
     spans: tuple[Span, ...]
     score: float | None = field(default=None, compare=False)
     id: str | int | None = field(default=None, compare=False, repr=False)
-    attributes: Mapping[str, Any] = field(default=NOTHING, compare=False, repr=False)
+    attributes: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     concepts: tuple[Concept, ...] = field(default=(), compare=False, repr=False)
     notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
-    fields: Mapping[str, Any] = field(default=NOTHING, compare=False, repr=False)
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def __init__(
         self,
@@ -96,6 +93,10 @@ class Mention:
         return " ".join([text[start:end] for start, end in self.spans])
 
 
+# Dataclasses take no dict as a default, though this one cannot change.
+Mention.attributes = Mention.fields = NOTHING  # type: ignore[misc]
+
+
 class Argument(NamedTuple):
     role: str
     id: str | int  # of a mention, a relation or an event of the same document
@@ -109,10 +110,10 @@ class Relation:
     arguments: tuple[Argument, ...]
     id: str | int | None = None
     trigger: str | int | None = None
-    attributes: Mapping[str, Any] = field(default=NOTHING, compare=False)
+    attributes: Mapping[str, Any] = field(default_factory=dict, compare=False)
     concepts: tuple[Concept, ...] = field(default=(), compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
-    fields: Mapping[str, Any] = field(default=NOTHING, compare=False)
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def targets(self) -> list[str | int]:
@@ -226,7 +227,8 @@ def count_details(annotations: Iterable[Mention | Relation]) -> Counter[str]:
         counts["attributes"] += len(each.attributes)
         counts["concepts"] += len(each.concepts)
         counts["notes"] += len(each.notes)
-        counts["fields of mentions"] += len(each.fields)
+        # A key that begins with an underscore is a format's own bookkeeping.
+        counts["fields of mentions"] += sum(not key.startswith("_") for key in each.fields)
     return +counts
 
 
