@@ -71,6 +71,9 @@ def test_allennlp_predict_finds_the_plugin(demo_archive, tmp_path, way):
     command += ["in.jsonl", "--output-file", "out.jsonl", "--silent"]
     if way == "option":
         command += ["--include-package", "ner_plugins"]
+        # Nothing can be written in this home, since a file stands where the host's folder would.
+        (tmp_path / "home/.allennlp").rmdir()
+        (tmp_path / "home/.allennlp").touch()
     else:
         (tmp_path / way).write_text("ner_plugins\n")
     home = {"HOME": str(tmp_path / "home")}

@@ -6,6 +6,7 @@ from ner_plugins.host import (  # noqa: F401
     learning_curves,
     outputs,
     prediction,
+    read_only_home,
     recovery,
     threads,
     vocabulary,
