@@ -69,6 +69,7 @@ runs/new-user/%/spacy/model-best: | $(VENV)/installed-dev
 bench: $(ENGLISH) $(CHINESE) $(TAGGER) $(BEST) $(SPACY)
 	$(BIN)/python benchmarks/interfaces.py --english $(ENGLISH) --chinese $(CHINESE)
 	$(BIN)/python benchmarks/commands.py --english $(ENGLISH) --chinese $(CHINESE) --tagger $(TAGGER)
+	$(BIN)/python benchmarks/serve.py $(RUNS)/cadec/span_grid/model.ner
 	$(BIN)/python benchmarks/embedders.py transformer $(BEST)
 	$(BIN)/python benchmarks/embedders.py elmo
 	$(WITH_PEERS) $(BIN)/python benchmarks/wc_lstm.py
