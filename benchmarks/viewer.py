@@ -1,4 +1,4 @@
-"""How long a page of 5,000 GENIA sentences takes to write, to open and to filter in Chromium.
+"""How long a page of 5,000 GENIA sentences takes to write, open, filter and search in Chromium.
 
 python benchmarks/viewer.py data/genia/w2ner/train.json
 """
@@ -17,11 +17,16 @@ from ner_plugins.commands import main
 from ner_plugins.formats import read_documents, write_documents
 
 SENTENCES = 5000
-OFFLINE = "--disable-background-networking --disable-component-update --disable-quic --disable-sync"
-# From the click until the next frame has been drawn.
-CLICK = """async box => {
+QUERY = "transcription"
+OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+# From a click on a box, or a search, until the next frame has been drawn.
+CHANGE = """async (field, query) => {
     const start = performance.now();
-    box.click();
+    if (!query) field.click();
+    else {
+        field.value = query;
+        field.dispatchEvent(new Event("input", { bubbles: true }));
+    }
     await new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)));
     return performance.now() - start;
 }"""
@@ -36,10 +41,14 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
     start = time.perf_counter()
     main(["show", str(paths[0]), "--gold", str(paths[1]), "-o", str(paths[2])])
     print(f"write {time.perf_counter() - start:.1f} s, {paths[2].stat().st_size / 1e6:.1f} MB")
-    browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE.split())
+    browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
     page = browser.new_page()
     start = time.perf_counter()
     page.goto(paths[2].as_uri())
     print(f"open {time.perf_counter() - start:.1f} s")
-    clicks = sorted(box.evaluate(CLICK) for box in page.get_by_role("checkbox").all())
+    clicks = sorted(box.evaluate(CHANGE) for box in page.get_by_role("checkbox").all())
     print(f"filter {clicks[len(clicks) // 2]:.0f} ms, at worst {clicks[-1]:.0f} ms")
+    page.locator("[type=reset]").click()
+    field = page.get_by_role("searchbox")
+    first, *later = (field.evaluate(CHANGE, QUERY[: end + 1]) for end in range(len(QUERY)))
+    print(f"search {first:.0f} ms for the first letter, then at worst {max(later):.0f} ms")

@@ -27,7 +27,7 @@ from ner_plugins.viewer.runs import runs_of, written_form
 
 # The browser lays out a section only when it comes near the screen.
 SENTENCES_IN_A_SECTION = 50
-_LONGEST_QUOTATION = 120
+_MOST_QUOTED = 200  # characters of a fragment
 
 _HUES = (255, 45, 150, 335, 200, 90, 295, 20, 175, 120)
 # A line break would lift the text off its bars, and a browser hides or drops the other controls.
@@ -42,7 +42,11 @@ def _visible(text: str) -> str:
 
 
 def _quotation(mention: Mention, text: str) -> str:
-    return _visible(" … ".join([text[start:end] for start, end in mention.spans]))
+    fragments = [
+        text[start:end] if end - start <= _MOST_QUOTED else f"{text[start : start + _MOST_QUOTED]}…"
+        for start, end in mention.spans
+    ]
+    return _visible(" … ".join(fragments))
 
 
 def _details(bar: Bar, text: str) -> str:
@@ -50,12 +54,9 @@ def _details(bar: Bar, text: str) -> str:
     mention, outcome = bar.mention, bar.entry.outcome.replace("_", " ")
     side = "gold" if mention is bar.entry.gold else "predicted"
     name = f"{outcome}, {side} {mention.label}" if outcome else mention.label
-    quotation = _quotation(mention, text)
-    if len(quotation) > _LONGEST_QUOTATION:
-        quotation = quotation[:_LONGEST_QUOTATION] + "…"
     figures = [f"[{start}, {end})" for start, end in mention.spans]
     figures += [] if mention.score is None else [f"score {mention.score:.2f}"]
-    return f"{_visible(name)}: {quotation}\n{' '.join(figures)}"
+    return f"{_visible(name)}: {_quotation(mention, text)}\n{' '.join(figures)}"
 
 
 _templates = Environment(

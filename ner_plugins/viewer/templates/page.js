@@ -12,8 +12,8 @@ const rowsBySection = new Map([...main.querySelectorAll("section")].map((section
 for (const row of rows) rowsBySection.get(row.element.parentNode).push(row);
 const nearScreen = new Set();
 const touchedUp = new Set();
-const marks = new Highlight();
-CSS.highlights.set("found", marks);
+const marks = CSS.highlights ? new Highlight() : new Set();
+CSS.highlights?.set("found", marks);
 
 let chosen = [];
 let pattern = null;
