@@ -21,7 +21,8 @@ from ner_plugins.host.vocabulary import Counter, Survey, survey_in
 from ner_plugins.modules.described import description_of
 from ner_plugins.modules.embedders.lexicon import LEXICON
 from ner_plugins.modules.embedders.transformer import transformer_of
-from ner_plugins.modules.embedders.word_embedding import known_namespace, read_plain_lexicon
+from ner_plugins.modules.embedders.word_embedding import known_namespace
+from ner_plugins.resources.word_lists import read_plain_lexicon
 
 Tensors = dict[str, torch.Tensor]
 Feature = Callable[[TokenBatch], Arrays]

@@ -25,10 +25,24 @@ def label_problems(labels: Mapping[str, Collection[str]]) -> Iterator[Problem]:
         if unseen := sorted(set(own).difference(trained)):
             message = f"{name} has labels that a model trained on {first} never sees: "
             yield Problem(message + ", ".join(unseen), len(unseen) == len(own))
-    yield from respelt_labels(labels)
+    yield from _respelt_labels(labels)
 
 
-def respelt_labels(labels: Mapping[str, Collection[str]]) -> Iterator[Problem]:
+def fine_tuning_problems(
+    archive: str, old_labels: Collection[str], labels: Collection[str]
+) -> Iterator[Problem]:
+    new_labels = set(labels).difference(old_labels)
+    for old in old_labels:
+        yield from _respelt_labels({archive: [old], "the training data": new_labels})
+    if unmarked := sorted(set(old_labels).difference(labels)):
+        yield Problem(
+            f"the training data marks no {' and no '.join(unmarked)}, so the model will forget "
+            "how to find those; to keep them, mark them too, or add the earlier training files",
+            False,
+        )
+
+
+def _respelt_labels(labels: Mapping[str, Collection[str]]) -> Iterator[Problem]:
     """Labels that differ only in case, or in blanks at their edges."""
     source_of = {label: name for name, own in reversed(list(labels.items())) for label in own}
     spellings: dict[str, str] = {}

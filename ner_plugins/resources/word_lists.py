@@ -5,6 +5,7 @@ import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import regex
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, numbered_lines
+from ner_plugins.core.normalisation import plain_text
 from ner_plugins.resources.vector_files import NUMBER, WordVectors, holds_vectors, read_word2vec
 
 SPACY_PREFIX = "spacy:"
@@ -52,6 +54,16 @@ def read_lexicon(source: PathLike, encoding: str = "utf-8") -> WordVectors:
     if not entries:
         raise InputError("holds no words; give a file with one word a line", source)
     return _described(entries)
+
+
+def read_plain_lexicon(source: PathLike, encoding: str = "utf-8") -> WordVectors:
+    """The file's words, and the plain forms that it lacks, since those are what a model reads."""
+    words, rows, table = read_lexicon(source, encoding)
+    row_of = dict(zip(words, rows.tolist(), strict=True))
+    for word in filterfalse(str.isascii, words):
+        if plain := plain_text(word).text:
+            row_of.setdefault(plain, row_of[word])
+    return WordVectors(list(row_of), np.array(list(row_of.values())), table)
 
 
 def _entries(rows: list[str]) -> Iterator[_Entry]:

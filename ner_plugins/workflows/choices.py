@@ -11,18 +11,19 @@ import regex
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import reading
-from ner_plugins.core.normalisation import plain_text
 from ner_plugins.core.segmenter import Segmenter
 from ner_plugins.core.tokens import UNSPACED
 from ner_plugins.decoding import grid
 from ner_plugins.evaluation.reach import LETTER, WIDEST_GRID, choose_tokenizer, count_characters
 from ner_plugins.features.lexicon import Lexicon
-from ner_plugins.resources.word_lists import SPACY_PREFIX, read_lexicon
+from ner_plugins.resources.word_lists import SPACY_PREFIX, read_lexicon, read_plain_lexicon
 
 _HAN, _KANA = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 # A run reads about this many tokens, but takes at least this many steps.
 _TOKENS_A_RUN, _FEWEST_STEPS = 3_000_000, 1000
 _LARGE = 250_000
+# Real text is often in lower case, in upper case or unpunctuated, and annotated text seldom.
+_RESTYLED_SHARE = 0.25
 # Fewer pieces than this leave no room for a window between a transformer's marks.
 _SHORTEST_LENGTH_LIMIT = 16
 
@@ -83,7 +84,7 @@ def choose(survey: Survey, wishes: Wishes, reasons: list[str]) -> tuple[str, Set
         reasons.append("Words are learnt from these files alone; --vectors or --encoder add more.")
     if model == "span_grid":
         settings |= _width(survey, reasons)
-    settings |= schedule(survey, reasons)
+    settings |= schedule(survey, reasons) | {"restyled_share": _RESTYLED_SHARE}
     if wishes.encoder:
         settings |= _transformer(wishes.encoder, settings, reasons)
     return model, settings
@@ -129,8 +130,7 @@ def _lexicon(survey: Survey, wishes: Wishes, reasons: list[str]) -> str | None:
 
 
 def _matches(source: str, survey: Survey) -> bool:
-    rows = plain_text("\n".join(read_lexicon(source).words), survey.segmenter.simplify).text
-    return len(Lexicon.of(rows.split("\n")).match(survey.words).words) > 0
+    return len(Lexicon.of(read_plain_lexicon(source).words).match(survey.words).words) > 0
 
 
 def _width(survey: Survey, reasons: list[str]) -> Settings:

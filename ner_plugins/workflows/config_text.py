@@ -13,6 +13,7 @@ _COMMENTS = {
     "model": "Every option is in docs/configuration.md.",
     "model.encoder": "input_size is the sum of the embedders' widths.",
     "model.threshold": "Lower it to find more mentions, raise it to find surer ones.",
+    "model.restyled_share": "Of training sentences, put in lower or upper case or unpunctuated.",
     "model.pretrained_file": "The archive whose weights training starts from.",
     "trainer": "AllenNLP trains on the first GPU if there is one; `cuda_device: -1` keeps the CPU.",
     "trainer.validation_metric": "The best epoch by this is kept, unless keep_last_epoch is on.",

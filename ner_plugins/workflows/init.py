@@ -8,7 +8,7 @@ from typing import Any
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, atomic_output, guard_outputs, is_stream, numbered_lines
 from ner_plugins.evaluation.census import Census
-from ner_plugins.evaluation.problems import Problem
+from ner_plugins.evaluation.problems import Problem, fine_tuning_problems
 from ner_plugins.formats import format_of, write_documents
 from ner_plugins.workflows import configs
 from ner_plugins.workflows.choices import Survey, Wishes, choose, schedule
@@ -39,7 +39,11 @@ def write_config(
     _refuse_to_replace([output], inputs, force)
     config_path, notes = Path(output), Notes()
     train, dev = training_and_validation(train_input, dev_input, empty_reading, notes)
-    config = _config(train, wishes, notes)
+    if wishes.start_from:
+        config = _continued_config(train, wishes.start_from, notes)
+    else:
+        config = _fresh_config(train, wishes, notes)
+    notes.add_problems(_training_problems(train, config))
     _keep_last_epoch_if_few(config, dev, notes)
     copies = _point_at_data(config, config_path, train, dev, notes)
     _refuse_to_replace(list(copies), inputs, force)
@@ -64,27 +68,30 @@ def free_run_folder(config: Path) -> str:
     return next(name for name in names if not (config.parent / name).exists())
 
 
-def _config(train: Side, wishes: Wishes, notes: Notes) -> configs.Config:
+def _fresh_config(train: Side, wishes: Wishes, notes: Notes) -> configs.Config:
     survey = Survey(train.documents)
     notes.reasons.append(survey.summary())
-    if wishes.start_from:
-        notes.reasons.append(
-            f"The model starts from {wishes.start_from}, and gains any new labels."
-        )
-        config = configs.continued(wishes.start_from, schedule(survey, notes.reasons))
-    else:
-        config = configs.fresh(*choose(survey, wishes, notes.reasons))
-        if wishes.encoder and survey.is_japanese:
-            # A transformer knows the kanji as they are written, not as simplified Chinese.
-            config["dataset_reader"]["simplify"] = False
-    model = config["model"]["type"]
-    non_breaking = survey.segmenter.learn_non_breaking(train.documents)
-    census = Census(train.documents, survey.segmenter, non_breaking, [model])
-    notes.add_problems(_training_problems(census, model))
+    config = configs.fresh(*choose(survey, wishes, notes.reasons))
+    if wishes.encoder and survey.is_japanese:
+        # A transformer knows the kanji as they are written, not as simplified Chinese.
+        config["dataset_reader"]["simplify"] = False
     return config
 
 
-def _training_problems(census: Census, model: str) -> Iterator[Problem]:
+def _continued_config(train: Side, archive: Path, notes: Notes) -> configs.Config:
+    earlier = configs.earlier_model(archive)
+    notes.add_problems(fine_tuning_problems(str(archive), earlier.labels, train.labels))
+    survey = Survey(train.documents, configs.segmenter_of(earlier.config))
+    notes.reasons += [survey.summary(), f"The model starts from {archive}."]
+    if new := sorted(train.labels.difference(earlier.labels)):
+        notes.reasons.append(f"It gains these labels: {', '.join(new)}.")
+    return configs.continued(archive, earlier.config, schedule(survey, notes.reasons))
+
+
+def _training_problems(train: Side, config: configs.Config) -> Iterator[Problem]:
+    model, segmenter = config["model"]["type"], configs.segmenter_of(config)
+    non_breaking = segmenter.learn_non_breaking(train.documents)
+    census = Census(train.documents, segmenter, non_breaking, [model])
     if census.conflicting_documents:
         yield Problem(
             f"{census.conflicting_documents:,} of the training documents repeat another's text "

@@ -11,10 +11,11 @@ from transformers import AutoConfig
 from ner_plugins import Document, Mention
 from ner_plugins.commands import main
 from ner_plugins.formats import read_documents, write_documents
-from tests.support import DEMO, found, load, record, write_jsonl, write_transformer
+from tests.support import DEMO, ROOT, found, load, record, write_jsonl, write_transformer
 
 ENGLISH, CHINESE = DEMO / "english/train.jsonl", DEMO / "chinese/train.char.bmes"
 LEXICON = DEMO / "chinese/lexicon.txt"
+STORED = ROOT / "fixtures/archives/1"
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +47,7 @@ def test_it_holds_out_documents_says_why_and_names_the_next_command(tmp_path, ca
     train, dev = texts(config["train_data_path"]), texts(config["validation_data_path"])
     assert sorted(train + dev) == sorted(2 * texts(ENGLISH))
     assert not set(train) & set(dev) and 0.08 < len(dev) / len(train + dev) <= 0.1
+    assert config["model"]["restyled_share"] > 0
     printed = capsys.readouterr().out
     assert "span_grid, because it finds overlapping and discontinuous mentions" in printed
     assert printed.endswith("cd 'my work' && allennlp train ner.jsonnet -s runs/ner\n")
@@ -248,6 +250,28 @@ def test_fine_tuning_keeps_what_was_learnt_and_gains_a_label(demo_archive, tmp_p
     assert list(map(found, outputs)) == [expected, [("Animal", [[0, 2]])]]
 
 
+@pytest.mark.parametrize("is_released", [False, True])
+def test_fine_tuning_a_lexicon_model_needs_only_the_archive(demo_archive, tmp_path, is_released):
+    archive = STORED / "wc_lstm.tar.gz" if is_released else demo_archive("wc_lstm")
+    write_documents(list(read_documents(CHINESE))[:30], "new.jsonl")
+    config = init("new.jsonl", "--start-from", archive)
+    assert "lexicon.txt" not in json.dumps(config)
+    assert found(load(trained(config, 1)).predict_json({"text": "我住在苏州"})) == [
+        ("LOC", [[3, 5]])
+    ]
+
+
+def test_fine_tuning_says_first_which_labels_would_be_lost(tmp_path, caplog, capsys):
+    archive = str(STORED / "span_grid.tar.gz")
+    for name, label in (("same", "ADR"), ("respelt", "adr")):
+        rows = [record(f"rash {day}", (label, [0, 4])) for day in range(20)]
+        write_jsonl(tmp_path / f"{name}.jsonl", rows)
+    init("same.jsonl", "--start-from", archive)
+    assert "marks no Drug, so the model will forget" in caplog.text
+    assert main(["init", "--train", "respelt.jsonl", "-o", "b", "--start-from", archive]) == 1
+    assert "'ADR' and 'adr' count as two labels" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -255,7 +279,7 @@ def test_fine_tuning_keeps_what_was_learnt_and_gains_a_label(demo_archive, tmp_p
         (["--train", "one.jsonl"], "only one sentence"),
         (["--train", "missing.jsonl"], "cannot be read"),
         (["--train", ENGLISH, "--vectors", "missing"], "cannot be read"),
-        (["--train", ENGLISH, "--start-from", "one.jsonl"], "is no model archive"),
+        (["--train", ENGLISH, "--start-from", "one.jsonl"], "no model archive"),
         (["--train", ENGLISH, "--start-from", "x", "--model", "span_grid"], "keeps its archive"),
         (["--train", ENGLISH, "-o", "one.jsonl"], "give --force"),
         (["--train", "one.jsonl", "-o", "one.jsonl", "--force"], "is the input"),

@@ -7,7 +7,6 @@ move with the seen ones. t is learnt too but has rows for training words only, w
 optimizer's step small however large the table.
 """
 
-from itertools import filterfalse
 from typing import Any, Optional
 
 import numpy as np
@@ -15,24 +14,13 @@ import torch
 from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
 
-from ner_plugins.core.normalisation import plain_text
 from ner_plugins.features.word_table import UNKNOWN
-from ner_plugins.resources.word_lists import WordVectors, read_lexicon
+from ner_plugins.resources.word_lists import read_plain_lexicon
 
 
 def known_namespace(namespace: str) -> str:
     """Where the words of a lexicon or a vector file are kept, beside those of training."""
     return f"{namespace}_known"
-
-
-def read_plain_lexicon(source: str, encoding: str) -> WordVectors:
-    """The file's words, and the plain forms that it lacks, since those are what a model reads."""
-    words, rows, table = read_lexicon(source, encoding)
-    row_of = dict(zip(words, rows.tolist(), strict=True))
-    for word in filterfalse(str.isascii, words):
-        if plain := plain_text(word).text:
-            row_of.setdefault(plain, row_of[word])
-    return WordVectors(list(row_of), np.array(list(row_of.values())), table)
 
 
 @TokenEmbedder.register("word_embedding")
