@@ -35,10 +35,9 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        with _unwinding_on_sigterm():
+        with _unwinding_on_sigterm(), _flushing():
             return _run(*_parsed(sys.argv[1:] if arguments is None else arguments))
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
-        discard_output(sys.stdout)
         return _PIPE_CLOSED
     except (InputError, OSError) as error:
         print(f"error: {described(with_download_advice(error))}", file=sys.stderr)
@@ -83,9 +82,20 @@ def _run(command: ModuleType, options: argparse.Namespace) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     output = getattr(options, "output", None)
     with redirect_stdout(sys.stderr if output and is_standard_output(output) else sys.stdout):
-        status = command.run(options) or 0
-    sys.stdout.flush()
-    return status
+        return command.run(options) or 0
+
+
+@contextmanager
+def _flushing() -> Iterator[None]:
+    """A closed pipe or a full disk shows here, and not in Python's own words as it exits."""
+    try:
+        yield
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            discard_output(sys.stdout)
+            raise
 
 
 @contextmanager

@@ -74,7 +74,7 @@ def is_stream(path: PathLike) -> bool:
 
 
 def discard_output(stream: IO[Any]) -> None:
-    """For a pipe that its reader has closed. Python would try it again, at the latest on exit."""
+    """For a stream that takes no more. Python would try it again, at the latest on exit."""
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())
 

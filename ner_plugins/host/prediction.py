@@ -35,6 +35,7 @@ class LinePredictManager(predict._PredictManager):
             else:
                 super().run()
             self._open_output()  # An empty input gives an empty output.
+        sys.stdout.flush()  # On exit, a closed pipe would be reported as an error.
 
     def _maybe_print_to_console_and_file(self, *arguments: Any, **options: Any) -> None:
         self._open_output()

@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import os
+import signal
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -127,7 +128,9 @@ def _word_stream(
     if segmented or processes == 1 or 0 < size < _BYTES_WORTH_PROCESSES:
         yield from map(split, pieces)
         return
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as executor:
+    # Ctrl-C reaches the workers too, and each would print a traceback. This process stops them.
+    context, ignoring = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+    with ProcessPoolExecutor(processes, context, signal.signal, ignoring) as executor:
         yield from stream_map(executor, split, pieces, processes)
 
 

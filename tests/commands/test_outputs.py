@@ -33,7 +33,7 @@ def contents():
 
 
 def shell(line):
-    line = line.replace("ner-plugins", str(PROGRAM))
+    line = "unset PYTHONUNBUFFERED; " + line.replace("ner-plugins", str(PROGRAM))
     return subprocess.run(["bash", "-o", "pipefail", "-c", line], capture_output=True, text=True)
 
 
@@ -129,6 +129,17 @@ def test_a_reader_that_has_had_enough_ends_the_command_quietly():
     done = shell(f"yes '{LINE.strip()}' | ner-plugins convert - - | head -1")
     assert (done.returncode, done.stderr) == (141, "")
     assert json.loads(done.stdout)["text"] == "no pain"
+
+
+@pytest.mark.parametrize("command", ["--help", "score post.jsonl post.conll"])
+def test_a_short_report_to_a_reader_that_has_gone_is_quiet(command):
+    assert shell(f"exec > >(true); wait $!; ner-plugins {command}").stderr == ""
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_report_to_a_full_disk_is_one_message():
+    done = shell("ner-plugins score post.jsonl post.conll > /dev/full")
+    assert (done.returncode, done.stderr) == (1, "error: No space left on device\n")
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
