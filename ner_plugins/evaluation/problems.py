@@ -7,6 +7,7 @@ import regex
 
 from ner_plugins.core.document import Document
 
+_HALF_CHARACTER = regex.compile(r"\p{Cs}")
 _WITHIN_CASED_WORD = regex.compile(r"(?<=\p{Cased})(?=\p{Cased})")
 
 
@@ -21,6 +22,8 @@ def label_problems(labels: Mapping[str, Collection[str]]) -> Iterator[Problem]:
     for name, own in labels.items():
         if not own:
             yield Problem(f"{name} has no mentions", True)
+        for label in sorted(filter(_HALF_CHARACTER.search, own)):
+            yield Problem(f"the label {label!r} of {name} has half a character; rename it", True)
     for name, own in others:
         if unseen := sorted(set(own).difference(trained)):
             message = f"{name} has labels that a model trained on {first} never sees: "

@@ -290,6 +290,7 @@ def test_fine_tuning_says_first_which_labels_would_be_lost(tmp_path, caplog, cap
         (["--train", "cases.jsonl"], "'ADR' and 'adr' count as two labels"),
         (["--train", ENGLISH, "--dev", "shouted.jsonl"], "'DRUG' and 'Drug' count as two"),
         (["--train", "one.jsonl", "--dev", "shouted.jsonl"], "never sees: DRUG"),
+        (["--train", "half.jsonl"], "has half a character"),
         (["--train", "shifted.jsonl"], "such as 'usea to'; correct their offsets"),
         (["--train", "stacked.jsonl", "--model", "wc_lstm_crf"], "out of reach for wc_lstm_crf"),
     ],
@@ -302,6 +303,7 @@ def test_a_mistake_is_one_message_and_writes_nothing(tmp_path, capsys, arguments
     stacked = [record(text, *((label, [0, 4]) for label in "ABC")) for text in ("rash", "pain")]
     write_jsonl(tmp_path / "stacked.jsonl", stacked)
     write_jsonl(tmp_path / "shifted.jsonl", [record("nausea today", ("ADR", [2, 9]))] * 2)
+    write_jsonl(tmp_path / "half.jsonl", [record("rash", ("A\ud83d", [0, 4]))])
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert main(["init", "-o", "ner.jsonnet", *map(str, arguments)]) == 1
     assert message in capsys.readouterr().err
