@@ -1,5 +1,6 @@
 """Checkpoints from which a run goes on, at whatever moment it is killed."""
 
+import io
 import shutil
 from pathlib import Path
 from typing import Any
@@ -55,4 +56,6 @@ class AtomicCheckpointer(Checkpointer):
 
 def _save(content: dict[str, Any], path: PathLike) -> None:
     with atomic_output(path) as scratch:
-        torch.save(content, scratch)
+        # Where torch's own write fails it gives no reason, and torch 1.12 aborts the process.
+        torch.save(content, buffer := io.BytesIO())
+        scratch.write_bytes(buffer.getbuffer())

@@ -58,14 +58,13 @@ def identity(passage):
     return f"{passage.document.id} {passage.sentence_offsets} {passage.document.text}"
 
 
-def die_at(owner, name, call, damage=lambda *_, **__: None):
+def die_at(owner, name, call):
     """Kill this process in place of the numbered call of `owner.name`."""
     original, calls = getattr(owner, name), []
 
     def counted(*arguments, **options):
         calls.append(None)
         if len(calls) == call:
-            damage(*arguments, **options)
             os.kill(os.getpid(), signal.SIGKILL)
         return original(*arguments, **options)
 

@@ -4,7 +4,6 @@ import os
 import signal
 import tarfile
 from functools import cache
-from pathlib import Path
 
 import pytest
 import torch
@@ -25,15 +24,11 @@ SHORT = {
 AVERAGED = {"trainer.moving_average": {"type": "exponential", "decay": 0.5}}
 
 
-def write_half(_content, path):
-    Path(path).write_bytes(b"PK\3\4")
-
-
 MOMENTS = {
     "in the first epoch": (GradientDescentTrainer, "batch_outputs", 2),
     "in a later epoch": (GradientDescentTrainer, "batch_outputs", 4),
-    "saving the trainer": (torch, "save", 3, write_half),
-    "saving the weights": (torch, "save", 4, write_half),
+    "saving the trainer": (torch, "save", 3),
+    "saving the weights": (torch, "save", 4),
     "keeping the best": (gradient_descent_trainer, "hardlink_or_copy", 3),
     "keeping the best average": (GradientDescentTrainer, "_save_model_state", 3),
     "archiving": (tarfile.TarFile, "add", 3),
