@@ -43,6 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"error: {described(with_download_advice(error))}", file=sys.stderr)
         return 1
     except ModuleNotFoundError as error:
+        if str(error.name).startswith("ner_plugins"):
+            raise
         print(
             f"error: this needs {error.name}, which is not installed; an install that only runs "
             "models leaves it out, so install by the README's first lines",

@@ -185,3 +185,9 @@ def test_the_version_is_the_installed_one(capsys):
     with pytest.raises(SystemExit, match="0"):
         run("--version")
     assert capsys.readouterr().out == f"ner-plugins {version('ner-plugins')}\n"
+
+
+def test_a_library_that_the_install_lacks_is_named(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "tabulate", None)
+    assert run("score", "post.jsonl", "post.conll") == 1
+    assert "needs tabulate, which is not installed" in capsys.readouterr().err
