@@ -18,3 +18,17 @@ def demo_archive(tmp_path_factory):
         return archives[name]
 
     return archive
+
+
+@pytest.fixture(scope="session")
+def demo_model(demo_archive):
+    """The model.ner of a demo recipe."""
+
+    def model(name):
+        if not (path := demo_archive(name).with_name("model.ner")).exists():
+            from ner_plugins.workflows.exporting import export
+
+            export(demo_archive(name), path)
+        return path
+
+    return model

@@ -9,7 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ner_plugins.archives.migration import migrate_config
+from ner_plugins.archives.card import RUN_FILE, card_of
+from ner_plugins.archives.description import DESCRIPTION_FILE, Description
+from ner_plugins.archives.migration import description_in_vocabulary, migrate_config
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, reading
 
@@ -33,6 +35,7 @@ Config = dict[str, Any]
 class ArchiveSummary(NamedTuple):
     config: Config
     labels: list[str]
+    card: dict[str, Any]
 
 
 def unpack(archive: PathLike, folder: Path, is_wanted: Callable[[str], bool] = bool) -> None:
@@ -54,24 +57,35 @@ def unpack(archive: PathLike, folder: Path, is_wanted: Callable[[str], bool] = b
                 pass
     except (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error) as error:
         raise InputError(
-            f"is cut short, damaged or no model archive ({error}); copy it again, or name the "
+            f"is cut short, damaged or no model ({error}); copy it again, or name the "
             "model.tar.gz that `allennlp train` wrote",
             archive,
         ) from None
 
 
 def summary_of(archive: PathLike) -> ArchiveSummary:
-    """The config, up to date and needing no other file, and the labels."""
+    """What needs no weights. The config is up to date, and needs no other file."""
     with reading(archive), tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        unpack(archive, folder, lambda name: name.endswith((".json", "/labels.txt")))
+        unpack(archive, folder, lambda name: name.endswith((".json", ".txt")))
         if not (folder / CONFIG_FILE).exists():
             raise InputError("is no model archive; name the one from `allennlp train`", archive)
         config = json.loads((folder / CONFIG_FILE).read_bytes())
         migrate_config(config, folder)
-        labels = folder / "vocabulary/labels.txt"
-        lines = labels.read_text(encoding="utf-8").split("\n")[:-1] if labels.exists() else []
-    return ArchiveSummary(without_paths(config), lines)
+        run = json.loads((folder / RUN_FILE).read_bytes()) if (folder / RUN_FILE).exists() else {}
+        labels, description = _labels_and_description(folder / "vocabulary")
+    return ArchiveSummary(without_paths(config), labels, card_of(config, labels, description, run))
+
+
+def _labels_and_description(vocabulary: Path) -> tuple[list[str], Description]:
+    def tokens_of(namespace: str) -> list[str]:
+        return (vocabulary / f"{namespace}.txt").read_text(encoding="utf-8").split("\n")[:-1]
+
+    namespaces = [path.stem for path in vocabulary.glob("*.txt")]
+    labels = tokens_of("labels") if "labels" in namespaces else []
+    if (vocabulary / DESCRIPTION_FILE).exists():
+        return labels, Description.from_json((vocabulary / DESCRIPTION_FILE).read_bytes())
+    return labels, description_in_vocabulary(namespaces, tokens_of) or Description()
 
 
 def without_paths(config: Config) -> Config:

@@ -1,7 +1,6 @@
 """Our features as AllenNLP's token indexers. Each takes a whole batch, with no `Token` objects."""
 
 from collections import Counter as Counts
-from collections.abc import Callable
 from typing import Optional
 
 import numpy as np
@@ -23,9 +22,9 @@ from ner_plugins.modules.embedders.lexicon import LEXICON
 from ner_plugins.modules.embedders.transformer import transformer_of
 from ner_plugins.modules.embedders.word_embedding import known_namespace
 from ner_plugins.resources.word_lists import read_plain_lexicon
+from ner_plugins.runtime.array_model import Feature
 
 Tensors = dict[str, torch.Tensor]
-Feature = Callable[[TokenBatch], Arrays]
 
 # Sentences that are matched at once while a vocabulary is built.
 _COUNTING_BATCH = 2000

@@ -40,28 +40,18 @@ class GridDecoder:
     def __call__(self, logits: np.ndarray, lengths: Sequence[int]) -> list[Predictions]:
         """`logits` has a row for each cell of the `CellLayout`."""
         cells, channels = np.divmod(np.flatnonzero(logits > self.least_logits), logits.shape[1])
-        firsts, lasts = CellLayout(lengths, self.max_width).spans(cells)
-        return self.decode(firsts, lasts, channels, logits[cells, channels], lengths)
-
-    def decode(
-        self,
-        firsts: np.ndarray,
-        lasts: np.ndarray,
-        channels: np.ndarray,
-        logits: np.ndarray,
-        lengths: Sequence[int],
-    ) -> list[Predictions]:
-        """From the cells that pass their threshold, whose tokens count through the whole batch."""
         marked: list[list[tuple[grid.Cell, float]]] = [[] for _ in lengths]
-        if len(firsts):
-            chosen = self._worth_reading(firsts, lasts, channels, logits, sum(lengths))
-            sentence_starts = np.array([0, *lengths]).cumsum()
-            rows = sentence_starts.searchsorted(firsts, side="right") - 1
-            starts = sentence_starts[rows]
-            columns = rows, channels, firsts - starts, lasts - starts, 1 / (1 + np.exp(-logits))
-            cells = zip(*(column[chosen].tolist() for column in columns), strict=True)
-            for row, channel, first, last, score in cells:
-                marked[row].append((grid.Cell(*self.channels[channel], first, last), score))
+        if not len(cells):
+            return [[] for _ in lengths]
+        layout, logits = CellLayout(lengths, self.max_width), logits[cells, channels]
+        firsts, lasts = layout.spans(cells)
+        chosen = self._worth_reading(firsts, lasts, channels, logits, sum(lengths))
+        rows = layout.sentence_starts.searchsorted(firsts, side="right") - 1
+        starts = layout.sentence_starts[rows]
+        columns = rows, channels, firsts - starts, lasts - starts, 1 / (1 + np.exp(-logits))
+        in_order = zip(*(column[chosen].tolist() for column in columns), strict=True)
+        for row, channel, first, last, score in in_order:
+            marked[row].append((grid.Cell(*self.channels[channel], first, last), score))
         return [self._counts.plausible(grid.mentions_of(row)) if row else [] for row in marked]
 
     def _worth_reading(
@@ -73,7 +63,7 @@ class GridDecoder:
         tokens: int,
     ) -> np.ndarray:
         """The best cells of each token in turn, less the parts that no envelope holds."""
-        order = np.lexsort((channels, lasts, -logits, firsts))
+        order = np.lexsort((-logits, firsts))
         if (is_part := self._is_part[channels]).any():
             # Each label's cells are set apart, since an envelope holds only parts of its own.
             apart = self._label_ids[channels] * tokens

@@ -11,6 +11,8 @@ BATCH_CHARACTERS = 200_000
 _DOCUMENT_CHARACTERS = 20
 # A group is closed at this many padded tokens, which bounds memory in prediction.
 MAX_GROUP_TOKENS = 8192
+# Padding this many rows costs a transformer about as much as one more pass.
+PIECE_PADDING_ROWS = 3
 
 
 def batches_of(
@@ -28,14 +30,16 @@ def batches_of(
         yield batch
 
 
-def like_lengths(lengths: list[int], padding_rows: int) -> Iterator[list[int]]:
+def like_lengths(
+    lengths: list[int], padding_rows: int, tokens: int = MAX_GROUP_TOKENS
+) -> Iterator[list[int]]:
     """Indices, longest first, in groups. One is closed when its padding would fill more than
     `padding_rows` rows, which should be about what starting another costs."""
     group: list[int] = []
     width = padding = 0
     for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
         padding += width - lengths[index]
-        if group and (padding > padding_rows * width or len(group) * width >= MAX_GROUP_TOKENS):
+        if group and (padding > padding_rows * width or len(group) * width >= tokens):
             yield group
             group = []
         if not group:
@@ -43,3 +47,13 @@ def like_lengths(lengths: list[int], padding_rows: int) -> Iterator[list[int]]:
         group.append(index)
     if group:
         yield group
+
+
+def runs_within(lengths: list[int], tokens: int) -> list[slice]:
+    """Runs of falling lengths, each of one or else of at most so many tokens when padded."""
+    runs, first = [], 0
+    while first < len(lengths):
+        stop = min(first + max(1, tokens // lengths[first]), len(lengths))
+        runs.append(slice(first, stop))
+        first = stop
+    return runs

@@ -1,5 +1,6 @@
 """Our archives are written whole, with no pickle and no paths, and checked as they are read."""
 
+import inspect
 import io
 import json
 import pickle
@@ -9,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from allennlp.common.meta import META_NAME
 from allennlp.models import archival
 from allennlp.nn import util
 
+from ner_plugins.archives.card import RUN_FILE, run_record
 from ner_plugins.archives.contents import CONFIG_FILE, WEIGHTS_FILE, unpack, without_paths
 from ner_plugins.archives.description import DESCRIPTION_FILE
 from ner_plugins.archives.migration import VERSION_FILE, migrate_config, version_record
@@ -27,11 +30,12 @@ from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, atomic_output
 
 ARCHIVE_FILE = "model.tar.gz"
-# What to do with each archive of ours that `allennlp train` has written.
-after_archiving: list[Callable[[Path], None]] = []
+# What follows `allennlp train`, given the run's folder. Registering the plugin sets it.
+after_training: Callable[[Path], None] | None = None
 
 _is_loading_archive = ContextVar("is_loading_archive", default=False)
 
+_host_train_from_file = train.train_model_from_file
 _host_load_readers = archival._load_dataset_readers
 _host_load_model = archival._load_model
 _host_weights_path = archival.get_weights_path
@@ -45,10 +49,12 @@ def archive_model(
     include_in_archive: list[str] | None = None,
 ) -> None:
     folder = Path(serialization_dir)
-    if not (folder / "vocabulary" / DESCRIPTION_FILE).exists():  # Another plugin's model.
+    if not _is_ours(folder):
         archival.archive_model(folder, weights, include_in_archive=include_in_archive)
         return
     config = without_paths(json.loads((folder / CONFIG_FILE).read_bytes()))
+    scored = folder / "metrics.json"
+    metrics = json.loads(scored.read_bytes()) if scored.exists() else {}
     included = [path for pattern in include_in_archive or () for path in folder.glob(pattern)]
     with (
         atomic_output(folder / ARCHIVE_FILE) as scratch,
@@ -57,12 +63,25 @@ def archive_model(
     ):
         _add(archive, CONFIG_FILE, json.dumps(config, indent=4).encode())
         _add(archive, VERSION_FILE, version_record())
+        _add(archive, RUN_FILE, json.dumps(run_record(metrics)).encode())
         for path in [folder / META_NAME, folder / "vocabulary", *included]:
             archive.add(path, path.relative_to(folder), filter=_anonymous)
         # Last, so that no zip in an included archive lies near enough to the end to show through.
         _add(archive, WEIGHTS_FILE, _plain_weights(folder / weights))
-    for step in after_archiving:
-        step(folder / ARCHIVE_FILE)
+
+
+@wraps(_host_train_from_file)
+def _train_from_file(*arguments: Any, **options: Any) -> Any:
+    model = _host_train_from_file(*arguments, **options)
+    given = inspect.signature(_host_train_from_file).bind(*arguments, **options).arguments
+    folder = Path(given["serialization_dir"])
+    if after_training and _is_ours(folder) and not given.get("dry_run"):
+        after_training(folder)
+    return model
+
+
+def _is_ours(run: Path) -> bool:
+    return (run / "vocabulary" / DESCRIPTION_FILE).exists()
 
 
 def _plain_weights(path: Path) -> bytes:
@@ -140,6 +159,7 @@ def _resolve_component(cls: type, name: str) -> Any:
 
 
 train.archive_model = archive_model
+train.train_model_from_file = _train_from_file
 archival.extracted_archive = extracted_archive
 archival._load_dataset_readers = _load_readers
 archival._load_model = _loading_archive()(_host_load_model)

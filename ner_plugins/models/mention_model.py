@@ -24,8 +24,10 @@ from ner_plugins.formats.jsonl import document_to_json
 from ner_plugins.models.mention_f1 import MentionF1
 from ner_plugins.models.restyling import restyled
 from ner_plugins.modules.described import description_of
+from ner_plugins.modules.encoders.bilstm import Steps
 from ner_plugins.modules.named_rows import RowNames, copy_by_name
 from ner_plugins.runtime.pipeline import Pipeline, find_mentions
+from ner_plugins.runtime.stored_model import SMALLEST_WINDOW, Part
 
 # Padding this many rows costs about as much as one more pass through the network.
 _PADDING_ROWS = 40
@@ -55,8 +57,10 @@ class MentionModel(Model):
             raise ConfigurationError(
                 "the training data has no mentions; look at it with `ner-plugins check`"
             )
-        if window < 8:
-            raise ConfigurationError(f"a window of {window} tokens is too small; give at least 8")
+        if window < SMALLEST_WINDOW:
+            raise ConfigurationError(
+                f"a window of {window} tokens is too small; give at least {SMALLEST_WINDOW}"
+            )
         if not 0 <= restyled_share <= 1:
             raise ConfigurationError(f"a restyled_share of {restyled_share} is not from 0 to 1")
         # A copy, since `evaluate --extend-vocab` would add the test data's counts.
@@ -94,6 +98,20 @@ class MentionModel(Model):
         raise NotImplementedError
 
     def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
+        raise NotImplementedError
+
+    def encode_steps(
+        self,
+        forward: torch.Tensor,
+        backward: torch.Tensor,
+        steps: Steps,
+        *head_inputs: torch.Tensor,
+    ) -> torch.Tensor:
+        """For export: `encode` from the real tokens' embeddings on, with no kernel."""
+        raise NotImplementedError
+
+    def stored_head(self) -> Part:
+        """For export: which of `runtime.heads.HEADS` decodes, with its settings."""
         raise NotImplementedError
 
     def forward(self, batch: PassageBatch) -> dict[str, Any]:

@@ -9,18 +9,21 @@ from random import Random
 from ner_plugins.core.passages import Piece
 from ner_plugins.core.tokens import TokenMention, Tokens
 
+# Shares of the rewritten sentences; the rest are in lower case. So are most unpunctuated ones.
+_UNPUNCTUATED, _UPPER_CASE = 0.6, 0.25
+
 
 def restyled(pieces: Sequence[Piece], share: float, limit: int, random: Random) -> list[Piece]:
-    """The pieces, with about this share of them rewritten, a third in each way. Those with no
-    punctuation are joined, up to `limit` tokens."""
+    """The pieces, with about this share of them rewritten. Those with no punctuation are joined,
+    up to `limit` tokens."""
     kept: list[Piece] = []
     run_on: list[Piece] = []
     for piece in pieces:
-        way = random.random() * 3 / share
-        if way >= 3:
+        way = random.random() / share
+        if way >= 1:
             kept.append(piece)
-        elif way >= 1:
-            kept.append(_in_case(piece, str.lower if way < 2 else str.upper))
+        elif way >= _UNPUNCTUATED:
+            kept.append(_in_case(piece, str.upper if way >= 1 - _UPPER_CASE else str.lower))
         elif run_on and len(run_on[-1].tokens) + len(piece.tokens) <= limit:
             run_on[-1] = _joined(run_on[-1], _unpunctuated(piece))
         else:

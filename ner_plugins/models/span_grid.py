@@ -1,5 +1,6 @@
 """One model for flat, nested and discontinuous mentions: a grid of independent span decisions."""
 
+from dataclasses import asdict
 from typing import Any, Optional
 
 import torch
@@ -11,12 +12,13 @@ from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from ner_plugins.core.tokens import Predictions
 from ner_plugins.decoding import grid
 from ner_plugins.decoding.cells import CellLayout
-from ner_plugins.decoding.grid_decoder import GridDecoder
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
-from ner_plugins.modules.encoders.bilstm import Sentences
+from ner_plugins.modules.encoders.bilstm import Sentences, Steps
 from ner_plugins.modules.heads.span_cells import SpanCells
 from ner_plugins.modules.named_rows import RowNames
+from ner_plugins.runtime.heads import GridHead
+from ner_plugins.runtime.stored_model import Part
 
 
 @Model.register("span_grid")
@@ -48,7 +50,14 @@ class SpanGrid(MentionModel):
         self.dropout, self._token_dropout = Dropout(dropout), token_dropout
         counts = self.description.mentions
         self.width = min(counts.widest, max_width)
-        self.decoder = GridDecoder(self.labels, counts, self.width, threshold, of_parts)
+        self._decoding: dict[str, Any] = {
+            "labels": self.labels,
+            "counts": asdict(counts),
+            "max_width": self.width,
+            "threshold": threshold,
+            "part_threshold": of_parts,
+        }
+        self.decoder = GridHead(**self._decoding).decoder
         self.cells = SpanCells(
             encoder.get_output_dim(), cell_dim, self.width, len(self.decoder.channels), span_sums
         )
@@ -65,6 +74,18 @@ class SpanGrid(MentionModel):
             embedded = embedded * is_kept[:, :, None]
         tokens = self.dropout(Sentences(mask).real(self.encoder(embedded, mask)))
         return self.cells(tokens, CellLayout(mask.sum(1).tolist(), self.width))
+
+    def encode_steps(
+        self,
+        forward: torch.Tensor,
+        backward: torch.Tensor,
+        steps: Steps,
+        *head_inputs: torch.Tensor,
+    ) -> torch.Tensor:
+        return self.cells.with_torch(self.encoder.with_torch(forward, steps), steps, *head_inputs)
+
+    def stored_head(self) -> Part:
+        return {"kind": "grid", "settings": self._decoding}
 
     def loss(
         self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]

@@ -10,11 +10,13 @@ from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 
 from ner_plugins.core.tokens import Predictions
 from ner_plugins.decoding.oracle import derive
-from ner_plugins.decoding.parser_decoder import ParserDecoder
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
+from ner_plugins.modules.encoders.bilstm import Sentences, Steps
 from ner_plugins.modules.heads.stack_parser import StackParser
 from ner_plugins.modules.named_rows import RowNames
+from ner_plugins.runtime.heads import ParserHead
+from ner_plugins.runtime.stored_model import Part
 
 
 @Model.register("transition_ner")
@@ -54,24 +56,39 @@ class TransitionNer(MentionModel):
         return outputs | {"parser.action_embedding.weight": [[*actions, "start"]]}
 
     def encode(self, tensors: TextFieldTensors, mask: torch.Tensor) -> torch.Tensor:
+        """The real tokens of all sentences, one after another."""
         embedded = self.dropout(self.text_field_embedder(tensors))
-        return self.dropout(self.encoder(embedded, mask))
+        return self.dropout(Sentences(mask).real(self.encoder(embedded, mask)))
+
+    def encode_steps(
+        self,
+        forward: torch.Tensor,
+        backward: torch.Tensor,
+        steps: Steps,
+        *head_inputs: torch.Tensor,
+    ) -> torch.Tensor:
+        return self.encoder.with_torch(forward, steps)
+
+    def stored_head(self) -> Part:
+        settings = {
+            "attention": self.parser.attention,
+            "history_dim": self.parser.history.hidden_size,
+        }
+        return {"kind": "parser", "settings": {"labels": self.labels, **settings}}
 
     def loss(
         self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]
     ) -> tuple[torch.Tensor, int]:
         derivations = list(map(derive, gold, lengths))
-        tokens = torch.cat([row[:length] for row, length in zip(encoded, lengths, strict=True)])
-        loss = self.parser.loss(tokens, lengths, [actions for actions, _ in derivations])
+        loss = self.parser.loss(encoded, lengths, [actions for actions, _ in derivations])
         return loss, sum(len(expressed) for _, expressed in derivations)
 
     def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
         @torch.no_grad()
         def network(name: str, *arrays: np.ndarray) -> list[np.ndarray]:
             inputs = [torch.from_numpy(array).to(encoded.device) for array in arrays]
-            return [output.cpu().numpy() for output in getattr(self.parser, name)(*inputs)]
+            with torch.autocast(encoded.device.type, enabled=False):  # numpy has no bfloat16.
+                return [output.cpu().numpy() for output in getattr(self.parser, name)(*inputs)]
 
-        is_real = np.arange(encoded.shape[1]) < np.array(lengths)[:, None]
-        read_outputs = network("read", encoded.detach().cpu().numpy()[is_real])
-        decoder = ParserDecoder(self.labels, self.parser.attention, self.parser.history.hidden_size)
-        return decoder(network, read_outputs, lengths)
+        head = ParserHead(**self.stored_head()["settings"])
+        return head.decode(network, encoded.detach().float().cpu().numpy(), lengths)

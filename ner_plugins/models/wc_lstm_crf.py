@@ -17,9 +17,10 @@ from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
 from ner_plugins.modules.embedders.lexicon import LEXICON, LexiconEmbedder
 from ner_plugins.modules.embedders.word_embedding import WordEmbedding
-from ner_plugins.modules.encoders.bilstm import BidirectionalLayer, Sentences
+from ner_plugins.modules.encoders.bilstm import BidirectionalLayer, Sentences, Steps
 from ner_plugins.modules.heads.crf import Crf
 from ner_plugins.modules.named_rows import RowNames
+from ner_plugins.runtime.stored_model import Part
 
 
 @Model.register("wc_lstm_crf")
@@ -46,10 +47,9 @@ class WcLstmCrf(MentionModel):
         self.dropout = Dropout(dropout)
         tags = range(flat.tag_count(len(self.labels)))
         self.emissions = torch.nn.Linear(2 * hidden_size, len(tags))
-        self._opens = np.array([flat.opens(tag) for tag in tags])
-        self._closes = np.array([flat.closes(tag) for tag in tags])
+        opens, closes = (np.array(list(map(rule, tags))) for rule in (flat.opens, flat.closes))
         follows = np.array([[flat.may_follow(a, b) for b in tags] for a in tags])
-        self.crf = Crf(self._opens, follows, self._closes)
+        self.crf = Crf(opens, follows, closes)
         self.initialise()
 
     def row_names(self) -> RowNames:
@@ -72,6 +72,19 @@ class WcLstmCrf(MentionModel):
             forward, backward = inputs[0], inputs[-1]
         return self.emissions(self.dropout(self.lstm(forward, backward, sentences)))
 
+    def encode_steps(
+        self,
+        forward: torch.Tensor,
+        backward: torch.Tensor,
+        steps: Steps,
+        *head_inputs: torch.Tensor,
+    ) -> torch.Tensor:
+        return self.emissions(self.lstm.with_torch(forward, backward, steps))
+
+    def stored_head(self) -> Part:
+        transitions = self.crf.constrained().detach().cpu().numpy()
+        return {"kind": "tags", "settings": {"labels": self.labels, "transitions": transitions}}
+
     def loss(
         self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]
     ) -> tuple[torch.Tensor, int]:
@@ -79,5 +92,5 @@ class WcLstmCrf(MentionModel):
         return self.crf.loss(encoded, lengths, np.array(tags)), expressed
 
     def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
-        decoder = TagDecoder(self.labels, self.crf.constrained().detach().cpu().numpy())
+        decoder = TagDecoder(**self.stored_head()["settings"])
         return decoder(encoded.detach().float().cpu().numpy(), lengths)

@@ -1,13 +1,16 @@
-"""A trained model in Python. AllenNLP and torch are imported only when one is loaded."""
+"""A trained model in Python. AllenNLP and torch are imported only to load an archive."""
 
 import importlib
 import importlib.util
+import mmap
 import pkgutil
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
@@ -18,26 +21,35 @@ if TYPE_CHECKING:
     from ner_plugins.predictors.mentions import MentionsPredictor
 
 _REGISTERING_PACKAGES = (
-    "dataset_readers",
-    "models",
-    "modules",
-    "predictors",
-    "tagging",
-    "training",
+    *("dataset_readers", "models", "modules.embedders", "modules.encoders"),
+    *("predictors", "tagging", "training"),
 )
+
+Content = bytes | mmap.mmap
+Annotate = Callable[[Sequence[Document]], list[Document]]
 
 
 class Annotator:
-    """A loaded model. Threads may share it, and take turns a batch at a time."""
+    """A loaded model. Threads may share it, and take turns a batch at a time. Its pickle holds
+    the model, so other processes need no file."""
 
-    def __init__(self, predictor: "MentionsPredictor") -> None:
-        self._predictor = predictor
+    def __init__(
+        self,
+        annotate: Annotate,
+        labels: Iterable[str],
+        content: Content,
+        name: PathLike,
+        cuda_device: int = -1,
+    ) -> None:
+        self.labels = tuple(sorted(labels))
+        self._annotate, self._source = annotate, (content, name, cuda_device)
         # ELMo's LSTM and the tokenizers of transformers keep state during a call.
         self._lock = threading.Lock()
 
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(sorted(self._predictor._model.labels))
+    @cached_property
+    def card(self) -> dict[str, Any]:
+        """Labels, held-out scores, counts of the training data, encoder, versions and date."""
+        return _card_in(*self._source[:2])
 
     def __call__(self, text: str | Document) -> Document:
         """The text with its mentions. A `Document` keeps its id, tokens and sentences."""
@@ -52,15 +64,46 @@ class Annotator:
         batches = batches_of(map(_as_document, texts), lambda each: each.text, batch_characters)
         return (document for batch in batches for document in self._annotated(batch))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        content, name, cuda_device = self._source
+        return _unpickled, (bytes(content), str(name), cuda_device)
+
     def _annotated(self, documents: list[Document]) -> list[Document]:
         with self._lock:
-            return self._predictor.predict_documents(documents)
+            return self._annotate(documents)
 
 
 def load(archive: PathLike, cuda_device: int = -1) -> Annotator:
-    """The model in a model.tar.gz that `allennlp train` wrote, on the CPU or the numbered GPU."""
-    with reading(archive):
-        Path(archive).stat()
+    """A model.ner or a model.tar.gz. An archive can also run on the numbered GPU."""
+    path = Path(archive)
+    if path.is_dir():
+        return _from_archive(path, _mapped_if_there(path / "model.tar.gz"), path, cuda_device)
+    content = _mapped(path)
+    if _is_model_file(content):
+        return _from_model_file(content, archive, cuda_device)
+    return _from_archive(path, content, archive, cuda_device)
+
+
+def load_bytes(content: bytes, name: PathLike, cuda_device: int = -1) -> Annotator:
+    """`load`, for a model that has travelled in memory. Errors call it by `name`."""
+    if _is_model_file(content):
+        return _from_model_file(content, name, cuda_device)
+    with _as_file(content, name) as path:
+        return _from_archive(path, content, name, cuda_device)
+
+
+def card_of(model: PathLike) -> dict[str, Any]:
+    """The card of a model.ner or an archive, without loading the model."""
+    return _card_in(_mapped(Path(model)), model)
+
+
+@lru_cache(maxsize=1)
+def _unpickled(content: bytes, name: str, cuda_device: int) -> Annotator:
+    """A pool of processes sends the annotator again with each lot of texts."""
+    return load_bytes(content, name, cuda_device)
+
+
+def load_predictor(archive: PathLike, cuda_device: int = -1) -> "MentionsPredictor":
     register()
     from allennlp.common.checks import ConfigurationError
     from allennlp.models import load_archive
@@ -79,31 +122,117 @@ def load(archive: PathLike, cuda_device: int = -1) -> Annotator:
         raise InputError(f"cannot be loaded as a model: {error}", archive) from None
     if not isinstance(predictor, MentionsPredictor):
         raise InputError("its model finds no mentions; run it with `allennlp predict`", archive)
-    return Annotator(predictor)
-
-
-def load_bytes(content: bytes, name: PathLike, cuda_device: int = -1) -> Annotator:
-    """`load`, for an archive that has travelled in memory. Errors call it by `name`."""
-    with tempfile.TemporaryDirectory() as folder:
-        (archive := Path(folder, "model.tar.gz")).write_bytes(content)
-        try:
-            return load(archive, cuda_device)
-        except InputError as error:
-            raise error.at(name) if error.path else error from None
+    return predictor
 
 
 def register() -> None:
     """Make our readers, models and predictors known to AllenNLP. This loads torch."""
     if importlib.util.find_spec("allennlp") is None:
-        raise InputError("AllenNLP is not installed; run `pip install --no-deps allennlp==2.10.1`")
-    importlib.import_module("ner_plugins.host")
+        raise InputError(
+            "AllenNLP is not installed, so only a model.ner can run here; for archives, run "
+            "`pip install --no-deps allennlp==2.10.1` after the README's first lines"
+        )
+    importlib.import_module("ner_plugins.host.archives").after_training = _export_run  # type: ignore[attr-defined]
     for name in _REGISTERING_PACKAGES:
         package = importlib.import_module(f"ner_plugins.{name}")
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
 
 
+def _export_run(folder: Path) -> None:
+    from ner_plugins.workflows.exporting import export_run
+
+    export_run(folder)
+
+
+def _from_archive(path: Path, content: Content, name: PathLike, cuda_device: int) -> Annotator:
+    predictor = load_predictor(path, cuda_device)
+    return Annotator(predictor.pipeline, predictor._model.labels, content, name, cuda_device)
+
+
+def _from_model_file(content: Content, name: PathLike, cuda_device: int) -> Annotator:
+    from ner_plugins.runtime.model_file import read_model_file
+    from ner_plugins.runtime.stored_model import StoredModel
+
+    if cuda_device >= 0:
+        raise InputError("runs on the CPU only; for a GPU, name the model.tar.gz", name)
+    with _faults_of(name):
+        stored = StoredModel(**read_model_file(content))
+        pipeline = stored.pipeline()
+        # Parts that do not fit together show themselves now, and not at the user's first text.
+        pipeline([Document("A trial, of 2 sentences. 试")])
+        return Annotator(
+            partial(_annotate_with, pipeline, name), stored.card["labels"], content, name
+        )
+
+
+def _annotate_with(
+    pipeline: Annotate, name: PathLike, documents: Sequence[Document]
+) -> list[Document]:
+    """A file that was tampered with can pass its checksum, and fail only on some texts."""
+    try:
+        return pipeline(documents)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"failed on this text ({error!r:.200}); export it again", name) from error
+
+
+def _card_in(content: Content, name: PathLike) -> dict[str, Any]:
+    from ner_plugins.archives.contents import summary_of
+    from ner_plugins.runtime.model_file import read_model_file
+
+    if not _is_model_file(content):
+        with _as_file(content, name) as path:
+            return summary_of(path).card
+    with _faults_of(name):
+        return dict(read_model_file(content)["card"])
+
+
+def _is_model_file(content: Content) -> bool:
+    """Whatever is not gzip is taken for one, so that a damaged one needs no torch to be refused."""
+    return content[:2] != b"\x1f\x8b"
+
+
+@contextmanager
+def _faults_of(name: PathLike) -> Iterator[None]:
+    from ner_plugins.runtime.model_file import damaged
+
+    try:
+        yield
+    except InputError as error:
+        raise error.at(name) from None
+    except ImportError:
+        raise
+    except Exception as error:  # ONNX Runtime and tokenizers have no common class of their own.
+        raise damaged(repr(error)[:200]).at(name) from None
+
+
+def _mapped(path: Path) -> Content:
+    """The file's bytes, which are read only where they are used, and outlive its replacement."""
+    with reading(path), path.open("rb") as file:
+        if not path.stat().st_size:
+            return file.read()
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _mapped_if_there(path: Path) -> Content:
+    return _mapped(path) if path.exists() else b""
+
+
+@contextmanager
+def _as_file(content: Content, name: PathLike) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model.tar.gz")).write_bytes(content)
+        try:
+            yield path
+        except InputError as error:
+            raise error.at(name) if error.path else error from None
+
+
 def _as_document(text: str | Document) -> Document:
-    if not isinstance(text, str | Document):
+    if isinstance(text, str):
+        return Document(text)
+    if not isinstance(text, Document):
         raise TypeError(f"expected a str or a Document, not {type(text).__name__}")
-    return Document(text) if isinstance(text, str) else text
+    return text

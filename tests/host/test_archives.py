@@ -91,7 +91,7 @@ def test_a_truncated_or_damaged_file(assert_refused, demo_archive, tmp_path):
     flipped = whole[:-50_000] + bytes([whole[-50_000] ^ 1]) + whole[-49_999:]
     for content in (b"", whole[:20], whole[: len(whole) // 2], whole[:-1], flipped, b"some text"):
         archive.write_bytes(content)
-        assert_refused(archive, "model.tar.gz: is cut short, damaged or no model archive")
+        assert_refused(archive, "model.tar.gz: is cut short, damaged or no model")
 
 
 def test_a_newer_format(assert_refused, members, tmp_path):

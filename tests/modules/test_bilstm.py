@@ -3,14 +3,19 @@ import torch
 from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
 
 from ner_plugins.modules.dropout import Dropout
-from ner_plugins.modules.encoders.bilstm import BidirectionalLayer, CompiledBiLstm
+from ner_plugins.modules.encoders.bilstm import BidirectionalLayer, CompiledBiLstm, Steps
 
 
 @pytest.mark.parametrize("size, rows, scale", [(4, 3, 1), (19, 70, 1), (32, 5, 30)])
 @pytest.mark.parametrize("path", ["compiled", "other devices"])
 def test_values_and_gradients_equal_the_packed_lstms(monkeypatch, path, size, rows, scale):
     if path == "other devices":
-        monkeypatch.setattr(BidirectionalLayer, "forward", BidirectionalLayer.with_torch)
+
+        def with_torch(layer, forward, backward, sentences):
+            steps = Steps.of(sentences.mask.sum(1).tolist(), "cpu")
+            return layer.with_torch(forward, backward, steps)
+
+        monkeypatch.setattr(BidirectionalLayer, "forward", with_torch)
     torch.manual_seed(0)
     ours, packed = CompiledBiLstm(5, size, 2), LstmSeq2SeqEncoder(5, size, 2, bidirectional=True)
     weights = {

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from ner_plugins.modules.heads.span_cells import _SUM_SCALE, CellLayout, SpanCells
+from ner_plugins.decoding.cells import CellLayout
+from ner_plugins.modules.encoders.bilstm import Steps
+from ner_plugins.modules.heads.span_cells import _SUM_SCALE, SpanCells
 
 LENGTHS = [7, 3, 1]
 
@@ -41,6 +43,11 @@ def test_the_kernels_equal_the_equation_under_autograd(dim, sums):
     tokens, outer = torch.randn(11, 5, requires_grad=True), torch.randn(layout.cell_counts.sum(), 6)
     results = [
         [scores, *torch.autograd.grad(scores, [tokens, *cells.parameters()], outer)]
-        for scores in (cells(tokens, layout), cells.with_torch(tokens, layout))
+        for scores in (
+            cells(tokens, layout),
+            cells.with_torch(
+                tokens, Steps.of(LENGTHS, "cpu"), *map(torch.tensor, layout.all_spans())
+            ),
+        )
     ]
     torch.testing.assert_close(*results)

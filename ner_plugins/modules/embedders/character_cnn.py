@@ -30,14 +30,13 @@ class CharacterCnn(TokenEmbedder):
 
     def forward(self, characters: torch.Tensor, words: torch.Tensor) -> torch.Tensor:
         characters = characters.masked_fill(characters >= self.embedding.num_embeddings, UNKNOWN)
+        return self.read(characters).index_select(0, words.flatten()).view(*words.shape, -1)
+
+    def read(self, characters: torch.Tensor) -> torch.Tensor:
+        """A vector for each row of characters, which is padded with zeros."""
         margins = (self._width - 1) // 2, self._width // 2
-        windows = torch.nn.functional.pad(characters, margins).unfold(1, self._width, 1)
+        wide = torch.nn.functional.pad(characters, margins)
+        shifted = [wide[:, first : first + 1 - self._width or None] for first in range(self._width)]
         is_real = characters > 0
-        features = self.filters(self.embedding(windows[is_real]).flatten(1))
-        # A max-pooling bag over consecutive rows spends nothing on padding.
-        lengths = is_real.sum(1)
-        rows = torch.arange(len(features), device=features.device)
-        pooled = torch.nn.functional.embedding_bag(
-            rows, features, lengths.cumsum(0) - lengths, mode="max"
-        )
-        return pooled.relu().index_select(0, words.flatten()).view(*words.shape, -1)
+        features = self.filters(self.embedding(torch.stack(shifted, 2)).flatten(2))
+        return (features * is_real[:, :, None]).amax(1).relu()

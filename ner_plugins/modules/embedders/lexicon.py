@@ -34,17 +34,20 @@ class LexiconEmbedder(TokenEmbedder):
     def get_output_dim(self) -> int:
         return self.pooling.sides * self.pooling.side_dim
 
-    def sides(
+    def pooled(
         self,
         tokens: torch.Tensor,
         known: torch.Tensor,
         first: torch.Tensor,
         last: torch.Tensor,
-        mask: torch.Tensor,
+        size: int,
     ) -> list[torch.Tensor]:
-        """Features of a batch's real tokens, as `LexiconPooling` gives them."""
+        """Features of a batch's `size` real tokens, as `LexiconPooling` gives them."""
         counts = self.counts[tokens.clamp(max=len(self.counts) - 1)]
-        return self.pooling(self.words(tokens, known).float(), counts, first, last, int(mask.sum()))
+        return self.pooling(self.words(tokens, known).float(), counts, first, last, size)
+
+    def sides(self, mask: torch.Tensor, **matches: torch.Tensor) -> list[torch.Tensor]:
+        return self.pooled(**matches, size=int(mask.sum()))
 
     def forward(self, **matches: torch.Tensor) -> torch.Tensor:
         return Sentences(matches["mask"]).padded(torch.cat(self.sides(**matches), 1))

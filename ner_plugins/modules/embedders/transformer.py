@@ -14,12 +14,11 @@ from llvmlite.binding import get_host_cpu_features
 
 from ner_plugins.archives.description import TransformerDescription, WordPieces
 from ner_plugins.core.errors import InputError, require_choice
-from ner_plugins.features.batching import like_lengths
+from ner_plugins.features.batching import PIECE_PADDING_ROWS, like_lengths
 from ner_plugins.modules.described import description_of
 from ner_plugins.modules.embedders.sentence_cache import SentenceCache
 
 PRECISIONS = ("auto", "float32", "bfloat16")
-_PADDING_ROWS = 3
 # The pieces that are read at once, unless the model takes fewer. Some state no limit.
 _MOST_PIECES = 512
 # These are their embeddings and then their layers, with nothing between or after, so a pass can
@@ -72,11 +71,11 @@ class Transformer(TokenEmbedder):
         """`pieces` has a row for each window. `owners` gives each piece's token in the flattened
         batch, or -1, and `sizes` each token's number of pieces."""
         is_cached = self._cached_layers and self._cache.is_wanted(self.training)
-        read = self._read_with_cache if is_cached else self._read
+        read = self._read_with_cache if is_cached else self.read
         # Row -1 takes the marks, the padding and the pieces that are only context.
         sums = torch.zeros(sizes.numel() + 1, self.get_output_dim(), device=pieces.device)
         row_lengths = lengths.tolist()
-        for rows in like_lengths(row_lengths, _PADDING_ROWS):
+        for rows in like_lengths(row_lengths, PIECE_PADDING_ROWS):
             width = row_lengths[rows[0]]
             is_real = torch.arange(width, device=pieces.device) < lengths[rows][:, None]
             with self._in_precision(pieces.device.type):
@@ -85,13 +84,13 @@ class Transformer(TokenEmbedder):
             sums = sums.index_add(0, places, outputs.flatten(0, 1).float())
         return sums[:-1].view(*sizes.shape, -1) / sizes.clamp(min=1)[:, :, None]
 
-    def _read(self, pieces: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    def read(self, pieces: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return self.transformer(pieces, attention_mask=mask)[0]
 
     def _read_with_cache(self, pieces: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         def read_frozen(rows: list[int]) -> torch.Tensor:
             with self._only(slice(self._cached_layers), training=False):
-                return self._read(pieces[rows], mask[rows])
+                return self.read(pieces[rows], mask[rows])
 
         frozen = self._cache.outputs(pieces, mask.sum(1).tolist(), read_frozen)
         if self._cached_layers == self.transformer.config.num_hidden_layers:
@@ -100,7 +99,7 @@ class Transformer(TokenEmbedder):
             lambda *_: frozen
         )
         with in_place_of_embeddings, self._only(slice(self._cached_layers, None), self.training):
-            return self._read(pieces, mask)
+            return self.read(pieces, mask)
 
     @contextmanager
     def _only(self, part: slice, training: bool) -> Iterator[None]:

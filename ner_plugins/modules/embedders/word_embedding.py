@@ -30,6 +30,7 @@ class WordEmbedding(TokenEmbedder):
     rows: torch.Tensor
     table: torch.Tensor
     scale: torch.Tensor
+    projection: Optional[torch.nn.Parameter]
 
     def __init__(
         self,
@@ -79,10 +80,21 @@ class WordEmbedding(TokenEmbedder):
         is_unknown = tokens >= len(self.trained)
         if self.training and self._word_dropout:
             is_unknown |= torch.rand(tokens.shape, device=tokens.device) < self._word_dropout
-        embedded = self.trained.index_select(0, tokens.masked_fill(is_unknown, UNKNOWN).flatten())
-        vectors = self.table.index_select(0, self.rows.index_select(0, known.flatten()))
-        embedded = torch.addmm(embedded, vectors, (self.scale * self.projection).T)
+        embedded = self.look_up(tokens.masked_fill(is_unknown, UNKNOWN).flatten(), known.flatten())
         return embedded.view(*tokens.shape, self.get_output_dim())
+
+    def look_up(self, tokens: torch.Tensor, known: torch.Tensor) -> torch.Tensor:
+        embedded = self.trained.index_select(0, tokens)
+        vectors = self.table.index_select(0, self.rows.index_select(0, known))
+        if self.projection is None:
+            return embedded + vectors
+        return torch.addmm(embedded, vectors, (self.scale * self.projection).T)
+
+    @torch.no_grad()
+    def apply_projection(self) -> None:
+        """For a model that will not be trained or saved again, unless the table would grow."""
+        if self.projection is not None and self.get_output_dim() <= self.table.shape[1]:
+            self.table, self.projection = self.table @ (self.scale * self.projection).T, None
 
     def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *arguments: Any) -> None:
         # An archive is loaded without `pretrained_file`, so the table's shape is first known here.

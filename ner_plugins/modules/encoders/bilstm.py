@@ -1,18 +1,19 @@
 """A bidirectional LSTM that computes what torch's does, on real tokens only.
 
 On the CPU, the input maps are one matrix product over all tokens and the recurrence is compiled.
-Other devices run torch's own LSTM, one direction at a time, with each sentence of the backward one
-reversed within its length.
+Other devices and ONNX run torch's own LSTM, one direction at a time, with each sentence of the
+backward one reversed within its length.
 """
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from allennlp.modules import Seq2SeqEncoder
 
+from ner_plugins.features.steps import steps_of
 from ner_plugins.kernels import lstm as lstm_kernels
 from ner_plugins.modules.dropout import Dropout
 
@@ -41,19 +42,40 @@ class Sentences:
         return zeros.index_copy_(0, self.places, real).view(*self.mask.shape, -1)
 
 
+class Steps(NamedTuple):
+    """The arrays of `steps_of`."""
+
+    forward_tokens: torch.Tensor
+    forward_places: torch.Tensor
+    backward_tokens: torch.Tensor
+    backward_places: torch.Tensor
+
+    @classmethod
+    def of(cls, lengths: list[int], device: torch.device) -> "Steps":
+        return cls(*(torch.from_numpy(array).to(device) for array in steps_of(lengths)))
+
+
+def _read_in_steps(
+    lstm: torch.nn.LSTM, inputs: torch.Tensor, tokens: torch.Tensor, places: torch.Tensor
+) -> torch.Tensor:
+    outputs, _ = lstm(inputs[tokens])
+    return outputs.view(-1, lstm.hidden_size)[places]
+
+
 class BidirectionalLayer(torch.nn.Module):
     """From real tokens to real tokens. The two directions may read different inputs."""
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
         super().__init__()
-        self.forwards = torch.nn.LSTM(input_size, hidden_size, batch_first=True)
-        self.backwards = torch.nn.LSTM(input_size, hidden_size, batch_first=True)
+        self.forwards = torch.nn.LSTM(input_size, hidden_size)
+        self.backwards = torch.nn.LSTM(input_size, hidden_size)
 
     def forward(
         self, forward_inputs: torch.Tensor, backward_inputs: torch.Tensor, sentences: Sentences
     ) -> torch.Tensor:
         if forward_inputs.device.type != "cpu":
-            return self.with_torch(forward_inputs, backward_inputs, sentences)
+            steps = Steps.of(sentences.mask.sum(1).tolist(), forward_inputs.device)
+            return self.with_torch(forward_inputs, backward_inputs, steps)
         tensors = []
         for lstm, inputs in ((self.forwards, forward_inputs), (self.backwards, backward_inputs)):
             input_map, recurrent, *biases = lstm.all_weights[0]
@@ -62,14 +84,11 @@ class BidirectionalLayer(torch.nn.Module):
             return _CompiledLayer.apply(sentences, *tensors)
 
     def with_torch(
-        self, forward_inputs: torch.Tensor, backward_inputs: torch.Tensor, sentences: Sentences
+        self, forward_inputs: torch.Tensor, backward_inputs: torch.Tensor, steps: Steps
     ) -> torch.Tensor:
-        lengths = sentences.mask.sum(1)
-        ends = (2 * lengths.cumsum(0) - lengths - 1).repeat_interleave(lengths)
-        mirror = ends - torch.arange(len(ends), device=ends.device)
-        forward = sentences.real(self.forwards(sentences.padded(forward_inputs))[0])
-        backward = sentences.real(self.backwards(sentences.padded(backward_inputs[mirror]))[0])
-        return torch.cat([forward, backward[mirror]], 1)
+        forward = _read_in_steps(self.forwards, forward_inputs, *steps[:2])
+        backward = _read_in_steps(self.backwards, backward_inputs, *steps[2:])
+        return torch.cat([forward, backward], 1)
 
 
 def _both_ways(work: Callable[[int], _Result], tokens: int) -> tuple[_Result, _Result]:
@@ -143,3 +162,9 @@ class CompiledBiLstm(Seq2SeqEncoder):
             values = self.dropout(values) if depth else values
             values = layer(values, values, sentences)
         return sentences.padded(values)
+
+    def with_torch(self, values: torch.Tensor, steps: Steps) -> torch.Tensor:
+        """From real tokens to real tokens, for prediction."""
+        for layer in self.layers:
+            values = layer.with_torch(values, values, steps)
+        return values

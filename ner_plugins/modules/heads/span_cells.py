@@ -12,6 +12,7 @@ import torch
 
 from ner_plugins.decoding.cells import CellLayout
 from ner_plugins.kernels import grid as grid_kernels
+from ner_plugins.modules.encoders.bilstm import Steps
 
 # Few cells are marked, so training starts from a low probability.
 _FIRST_BIAS = -6.0
@@ -24,6 +25,7 @@ class SpanCells(torch.nn.Module):
         self, input_dim: int, dim: int, width: int, channels: int, sums: bool = False
     ) -> None:
         super().__init__()
+        self.max_width = width
         self.maps = torch.nn.Linear(input_dim, 4 * dim)
         self.widths = torch.nn.Parameter(torch.zeros(width, dim))
         self.output = torch.nn.Linear(dim, channels)
@@ -32,30 +34,33 @@ class SpanCells(torch.nn.Module):
 
     def forward(self, tokens: torch.Tensor, layout: CellLayout) -> torch.Tensor:
         """(cells, channels) logits."""
+        steps = Steps.of(np.diff(layout.sentence_starts).tolist(), tokens.device)
         if tokens.device.type != "cpu":
-            return self.with_torch(tokens, layout)
-        weights = self._mapped(tokens, layout), self._width_vectors(), self.output.weight
+            spans = (torch.from_numpy(each).to(tokens.device) for each in layout.all_spans())
+            return self.with_torch(tokens, steps, *spans)
+        maps = torch.stack(self._mapped(tokens, steps), 1)
+        weights = maps, self._width_vectors(), self.output.weight
         return _CompiledCells.apply(layout.cell_counts, *weights) + self.output.bias
 
-    def with_torch(self, tokens: torch.Tensor, layout: CellLayout) -> torch.Tensor:
-        spans = np.stack(layout.all_spans())
-        i, j = torch.from_numpy(spans).to(tokens.device)
-        a, b, u, v = self._mapped(tokens, layout).unbind(1)
+    def with_torch(
+        self, tokens: torch.Tensor, steps: Steps, i: torch.Tensor, j: torch.Tensor
+    ) -> torch.Tensor:
+        """The logits of the cells from tokens `i` to tokens `j`."""
+        a, b, u, v = self._mapped(tokens, steps)
         return self.output((a[i] + b[j] + u[i] * v[j] + self._width_vectors()[j - i]).relu())
 
-    def _mapped(self, tokens: torch.Tensor, layout: CellLayout) -> torch.Tensor:
-        maps = self.maps(tokens).float().view(len(tokens), 4, -1)
-        if self.sums is not None:
-            terms = (tokens @ (_SUM_SCALE * self.sums)).float()
-            # Summed within each sentence, so that its batch cannot change the rounding.
-            sentences = terms.split(np.diff(layout.sentence_starts).tolist())
-            through = torch.cat([sentence.cumsum(0) for sentence in sentences])
-            maps[:, :2] += torch.stack([terms - through, through], 1)
-        return maps
+    def _mapped(self, tokens: torch.Tensor, steps: Steps) -> list[torch.Tensor]:
+        a, b, u, v = self.maps(tokens).float().split([self.output.in_features] * 4, 1)
+        if self.sums is None:
+            return [a, b, u, v]
+        terms = (tokens @ (_SUM_SCALE * self.sums)).float()
+        # Summed within each sentence, so that its batch cannot change the rounding.
+        through = terms[steps.forward_tokens].cumsum(0).flatten(0, 1)[steps.forward_places]
+        return [a + (terms - through), b + through, u, v]
 
     def _width_vectors(self) -> torch.Tensor:
         """Each is a step from the one before, a smaller one as widths grow rare."""
-        steps = torch.arange(1, len(self.widths) + 1, device=self.widths.device)
+        steps = torch.arange(1, self.max_width + 1, device=self.widths.device)
         return (self.widths / steps[:, None]).cumsum(0)
 
 

@@ -1,0 +1,118 @@
+"""A model as features, a network of named functions from arrays to arrays, and a head.
+
+    embed(word_of, *features)                   one or two tables of token vectors
+    encode(rows, *steps, *head inputs, *tables)  what the head decodes, for a group of sentences
+
+Where every feature depends on the word alone, the tables have a row for each distinct word, and
+otherwise for each token. `rows` gives each token's. With two tables, the forward LSTM reads the
+first and the backward one the second.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from ner_plugins.core.tokens import Predictions
+from ner_plugins.decoding.parser_decoder import Network
+from ner_plugins.features.batching import PIECE_PADDING_ROWS, like_lengths, runs_within
+from ner_plugins.features.lexicon_words import LexiconWords
+from ner_plugins.features.steps import steps_of
+from ner_plugins.features.token_batch import TokenBatch, Words, mask_of
+from ner_plugins.features.word_pieces import PieceWindows
+from ner_plugins.features.words import Arrays, Spellings, WordIds
+from ner_plugins.runtime.heads import Head
+from ner_plugins.runtime.onnx_network import TRANSFORMER
+
+Feature = Callable[[TokenBatch], Arrays]
+FEATURES: dict[str, type] = {
+    "words": WordIds,
+    "spellings": Spellings,
+    "lexicon": LexiconWords,
+    "word_pieces": PieceWindows,
+}
+
+# Enough tokens for words to repeat, and few enough to bound memory.
+_BATCH_TOKENS = 10_000
+# What one call of `encode` works on should stay in the processor's cache.
+_GROUP_TOKENS = 512
+_TRANSFORMER_PIECES = 1024
+_SHORT_SENTENCE = 64
+
+
+def is_by_word(feature: Feature) -> bool:
+    return isinstance(feature, Spellings) or (isinstance(feature, WordIds) and not feature.bigrams)
+
+
+def _batches(sentences: Sequence[Words]) -> list[slice]:
+    """Runs of about equal size, which is at most about `_BATCH_TOKENS`."""
+    ends = np.cumsum(list(map(len, sentences)))
+    count = -(-int(ends[-1]) // _BATCH_TOKENS)
+    stops = np.unique(ends.searchsorted(ends[-1] * np.arange(1, count + 1) // count) + 1).tolist()
+    return [slice(first, stop) for first, stop in pairwise([0, *stops])]
+
+
+class ArrayModel:
+    def __init__(
+        self, features: Mapping[str, Feature], network: Network, head: Head, threads: int = 1
+    ) -> None:
+        self._features, self._network, self._head = list(features.values()), network, head
+        self._is_by_word, self._threads = all(map(is_by_word, self._features)), threads
+        self._layout_of_one = lru_cache(_SHORT_SENTENCE)(lambda length: self._layout([length]))
+
+    def __call__(self, sentences: Sequence[Words]) -> list[Predictions]:
+        if len(sentences) < 2:
+            return self._predict(sentences, map) if sentences else []
+        order = sorted(range(len(sentences)), key=lambda index: -len(sentences[index]))
+        ordered = [sentences[index] for index in order]
+        predictions: list[Predictions] = [[] for _ in sentences]
+        with ThreadPoolExecutor(self._threads) as pool:
+            for run in _batches(ordered):
+                found = self._predict(ordered[run], pool.map if self._threads > 1 else map)
+                for index, predicted in zip(order[run], found, strict=True):
+                    predictions[index] = predicted
+        return predictions
+
+    def _predict(self, sentences: Sequence[Words], each: Callable) -> list[Predictions]:
+        """The sentences come longest first."""
+        batch = TokenBatch(sentences)
+        arrays = [array for feature in self._features for array in self._arrays(feature, batch)]
+        tables = self._network("embed", batch.word_of, *arrays)
+        rows = batch.word_of if self._is_by_word else np.arange(len(batch.word_of))
+        lengths, offsets = batch.lengths, [0, *accumulate(batch.lengths)]
+
+        def encode(group: slice) -> np.ndarray:
+            is_short = group.stop - group.start == 1 and lengths[group.start] <= _SHORT_SENTENCE
+            layout = (
+                self._layout_of_one(*lengths[group]) if is_short else self._layout(lengths[group])
+            )
+            own_rows = rows[offsets[group.start] : offsets[group.stop]]
+            return self._network("encode", own_rows, *layout, *tables)[0]
+
+        groups = runs_within(lengths, _GROUP_TOKENS)
+        encoded = np.concatenate(list(each(encode, groups))) if groups[1:] else encode(groups[0])
+        return self._head.decode(self._network, encoded, lengths)
+
+    def _layout(self, lengths: Sequence[int]) -> list[np.ndarray]:
+        return [*steps_of(lengths), *self._head.inputs(lengths)]
+
+    def _arrays(self, feature: Feature, batch: TokenBatch) -> list[np.ndarray]:
+        arrays = feature(batch)
+        if isinstance(feature, PieceWindows):
+            return [self._transformer_vectors(**arrays)]
+        return list(arrays.values())
+
+    def _transformer_vectors(
+        self, pieces: np.ndarray, lengths: np.ndarray, owners: np.ndarray, sizes: np.ndarray
+    ) -> np.ndarray:
+        """Each token's is the mean of its pieces'."""
+        owned: dict[int, np.ndarray] = {}
+        for rows in like_lengths(lengths.tolist(), PIECE_PADDING_ROWS, _TRANSFORMER_PIECES):
+            mask = mask_of(lengths[rows]).astype(np.int64)
+            [outputs] = self._network(TRANSFORMER, pieces[rows, : mask.shape[1]], mask)
+            for row, output in zip(rows, outputs, strict=True):
+                owned[row] = output[owners[row, : len(output)] >= 0]
+        vectors = np.concatenate([owned[row] for row in range(len(pieces))])
+        return np.add.reduceat(vectors, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)

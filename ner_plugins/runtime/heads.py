@@ -1,0 +1,61 @@
+"""What each kind of model gives its `encode` function, and how it reads the result."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ner_plugins.core.tokens import Predictions
+from ner_plugins.decoding.cells import CellLayout
+from ner_plugins.decoding.grid import MentionCounts
+from ner_plugins.decoding.grid_decoder import GridDecoder
+from ner_plugins.decoding.parser_decoder import Network, ParserDecoder
+from ner_plugins.decoding.tag_decoder import TagDecoder
+
+
+class Head:
+    """A subclass is built from values that JSON can hold, and arrays."""
+
+    def inputs(self, lengths: Sequence[int]) -> Sequence[np.ndarray]:
+        return ()
+
+    def decode(
+        self, network: Network, encoded: np.ndarray, lengths: Sequence[int]
+    ) -> list[Predictions]:
+        raise NotImplementedError
+
+
+class GridHead(Head):
+    def __init__(self, counts: dict[str, Any], **settings: Any) -> None:
+        self.decoder = GridDecoder(counts=MentionCounts(**counts), **settings)
+
+    def inputs(self, lengths: Sequence[int]) -> Sequence[np.ndarray]:
+        return CellLayout(lengths, self.decoder.max_width).all_spans()
+
+    def decode(
+        self, network: Network, encoded: np.ndarray, lengths: Sequence[int]
+    ) -> list[Predictions]:
+        return self.decoder(encoded, lengths)
+
+
+class TagHead(Head):
+    def __init__(self, labels: list[str], transitions: np.ndarray) -> None:
+        self._decoder = TagDecoder(labels, transitions)
+
+    def decode(
+        self, network: Network, encoded: np.ndarray, lengths: Sequence[int]
+    ) -> list[Predictions]:
+        return self._decoder(encoded, lengths)
+
+
+class ParserHead(Head):
+    def __init__(self, labels: list[str], attention: str, history_dim: int) -> None:
+        self._decoder = ParserDecoder(labels, attention, history_dim)
+
+    def decode(
+        self, network: Network, encoded: np.ndarray, lengths: Sequence[int]
+    ) -> list[Predictions]:
+        return self._decoder(network, network("read", encoded), lengths)
+
+
+HEADS: dict[str, type[Head]] = {"grid": GridHead, "tags": TagHead, "parser": ParserHead}

@@ -1,0 +1,38 @@
+"""All that a `model.ner` says of its model, and the pipeline that this describes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ner_plugins.core.segmenter import Segmenter
+from ner_plugins.runtime.array_model import FEATURES, ArrayModel
+from ner_plugins.runtime.heads import HEADS
+from ner_plugins.runtime.onnx_network import OnnxNetwork, thread_count
+from ner_plugins.runtime.pipeline import Pipeline
+
+# A `kind`, which is a key of `FEATURES` or `HEADS`, and the `settings` that build it.
+Part = dict[str, Any]
+
+SMALLEST_WINDOW = 8
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    card: dict[str, Any]
+    segmenter: dict[str, Any]
+    window: int
+    non_breaking: list[str]
+    features: dict[str, Part]
+    head: Part
+    functions: dict[str, dict[str, Any]]
+
+    def pipeline(self) -> Pipeline:
+        if self.window < SMALLEST_WINDOW:
+            raise ValueError(f"a window of {self.window} tokens")
+        features = {key: built(part, FEATURES) for key, part in self.features.items()}
+        network = OnnxNetwork(self.functions)
+        model = ArrayModel(features, network, built(self.head, HEADS), thread_count())
+        return Pipeline(Segmenter(**self.segmenter), self.window, set(self.non_breaking), model)
+
+
+def built(part: Part, kinds: dict[str, Any]) -> Any:
+    return kinds[part["kind"]](**part["settings"])
