@@ -23,7 +23,8 @@ def run(arguments: argparse.Namespace) -> None:
     for key, value in card.items():
         title = key.replace("held_out", "held-out").replace("_", " ")
         if isinstance(value, list):
-            rows += [[title], *([f"  {each}"] for each in value)]
+            rows.append([title])
+            rows.extend([f"  {each}"] for each in value)
         elif isinstance(value, dict) and value:
             rows += [[title], *([f"  {name}", each] for name, each in value.items())]
         else:

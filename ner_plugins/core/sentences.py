@@ -153,7 +153,7 @@ def by_sentence(mentions: Iterable[Mention], starts: Sequence[int]) -> list[list
 
 def joined_sentences(starts: Sequence[int], extents: Iterable[tuple[int, int]]) -> list[range]:
     """The sentences' numbers, in the shortest runs that cut none of the (start, end) extents."""
-    crossed = set()
+    crossed: set[int] = set()
     for start, end in extents:
         crossed.update(range(bisect_right(starts, start), bisect_right(starts, end - 1)))
     firsts = [number for number in range(len(starts)) if number not in crossed]

@@ -51,7 +51,8 @@ class GridDecoder:
         columns = rows, channels, firsts - starts, lasts - starts, 1 / (1 + np.exp(-logits))
         in_order = zip(*(column[chosen].tolist() for column in columns), strict=True)
         for row, channel, first, last, score in in_order:
-            marked[row].append((grid.Cell(*self.channels[channel], first, last), score))
+            label, kind = self.channels[channel]
+            marked[row].append((grid.Cell(label, kind, first, last), score))
         return [self._counts.plausible(grid.mentions_of(row)) if row else [] for row in marked]
 
     def _worth_reading(

@@ -79,5 +79,6 @@ def _vectors(
     if isinstance(embedder, CharacterCnn):
         return [embedder.read(next(arrays))]
     if isinstance(embedder, LexiconEmbedder):
-        return embedder.pooled(*islice(arrays, 4), size=tokens)
+        trained, known, first, last = islice(arrays, 4)
+        return embedder.pooled(trained, known, first, last, tokens)
     return [next(arrays)]

@@ -37,14 +37,14 @@ def damaged(cause: object) -> InputError:
 
 def write_model_file(description: dict[str, Any], path: Path) -> None:
     """`description` holds what JSON can, and numpy arrays."""
-    blocks: list[np.ndarray | bytes] = []
+    blocks: list[memoryview | bytes] = []
     size = 0
 
     def placed(array: np.ndarray) -> dict[str, Any]:
         nonlocal size
         offset, size = size, _aligned(size + array.nbytes)
         content = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
-        blocks.extend([content.reshape(-1).view(np.uint8), bytes(size - offset - array.nbytes)])
+        blocks.extend([content.reshape(-1).view(np.uint8).data, bytes(size - offset - array.nbytes)])
         return {"array": [array.dtype.name, array.shape, offset]}
 
     text = json.dumps(description, default=placed).encode()

@@ -15,6 +15,7 @@ An empty set stands for one learnt word, whose count is 1.
 """
 
 import math
+from typing import Any
 
 import torch
 
@@ -87,7 +88,7 @@ class LexiconPooling(torch.nn.Module):
         last: torch.Tensor,
         size: int,
     ) -> torch.Tensor:
-        longest = torch.cat([last - first, first.new_zeros(1)]).max()
+        longest: Any = torch.cat([last - first, first.new_zeros(1)]).max()
         covered = first[:, None] + torch.arange(longest + 1, device=first.device)
         word, offset = (covered <= last[:, None]).nonzero().unbind(1)
         places = first[word] + offset

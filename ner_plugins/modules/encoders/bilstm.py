@@ -7,7 +7,7 @@ backward one reversed within its length.
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import torch
@@ -166,5 +166,5 @@ class CompiledBiLstm(Seq2SeqEncoder):
     def with_torch(self, values: torch.Tensor, steps: Steps) -> torch.Tensor:
         """From real tokens to real tokens, for prediction."""
         for layer in self.layers:
-            values = layer.with_torch(values, values, steps)
+            values = cast(BidirectionalLayer, layer).with_torch(values, values, steps)
         return values
