@@ -55,7 +55,7 @@ def test_a_disk_that_fills_harms_nothing(command):
 
 @pytest.mark.parametrize(
     ("command", "step"),
-    [(CONVERT, "formats.json_records._encode"), (VECTORS, "vectors.output._text_rows")],
+    [(CONVERT, "formats.json_records.encoded"), (VECTORS, "vectors.output._text_rows")],
 )
 def test_ctrl_c_while_writing_harms_nothing(command, step, monkeypatch):
     def interrupt(*_):
@@ -88,7 +88,7 @@ def test_a_line_that_would_not_fit_in_memory_is_refused(format):
 
 @pytest.mark.parametrize("format", ["spacy", "genia"])
 def test_a_file_that_is_read_whole_and_would_not_fit_is_refused(format):
-    Path("endless.gz").write_bytes(gzip.compress(b"a" * 10**6) * 40_000)
+    Path("endless.gz").write_bytes(gzip.compress(b"<set>") + gzip.compress(b"a" * 10**6) * 40_000)
     run = limited(f"convert endless.gz out.jsonl --from {format}", "RLIMIT_AS", 8 << 30)
     assert run.returncode == 1 and "MB, which is the limit" in run.stderr
 

@@ -2,18 +2,22 @@
 
 import random
 import re
+from contextlib import suppress
 from functools import partial
+from itertools import cycle
+from zipfile import ZipFile
 
 import pytest
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.formats import read_documents, write_documents
+from ner_plugins.formats import format_of, read_documents, write_documents
 from ner_plugins.formats.source import Source
 from ner_plugins.resources.character_tables import read_character_table
 from ner_plugins.resources.vector_files import read_word2vec
 from ner_plugins.resources.word_lists import read_lexicon
 from ner_plugins.tagging.tagged_files import read_columns, read_conllu
 from ner_plugins.vectors.evaluation_sets import read_evaluation_set
+from tests.formats.samples import SAMPLES
 from tests.support import ROOT
 from tests.tagger_support import DEV, as_rows
 
@@ -32,22 +36,44 @@ def sample(name):
 
 def documents(format, path):
     if format == "brat":
-        path.with_suffix(".txt").write_text(sample("formats/brat/post.txt"), encoding="utf-8")
+        folder = "brat-events/report" if path.stem == "report" else "brat/post"
+        path.with_suffix(".txt").write_text(sample(f"formats/{folder}.txt"), encoding="utf-8")
+    path.with_name("visit.txt").write_text(sample("formats/knowtator/visit.txt"), encoding="utf-8")
+    if format == "xlsx":
+        path = with_sheet(path)
+    with suppress(InputError):
+        format_of(path)
     read = list(read_documents(path, format))
     for document in read:
         assert all(0 <= m.start < m.end <= len(document.text) for m in document.mentions)
-    write_documents(read, path.with_name("written.jsonl"))
+    write_documents(read, path.with_name("written"), next(WRITERS))
 
+
+def with_sheet(path):
+    """A workbook around this XML of a sheet."""
+    if not (whole := path.with_name("whole.xlsx")).exists():
+        write_documents([], whole)
+    with ZipFile(whole) as parts, ZipFile(path.with_suffix(".xlsx"), "w") as workbook:
+        for name in parts.namelist():
+            workbook.writestr(name, path.read_bytes() if "sheet1" in name else parts.read(name))
+    return path.with_suffix(".xlsx")
+
+
+WRITERS = cycle(["jsonl", "label-studio", "bioc", "csv", "pubtator", "huggingface", "doccano"])
+SHEET = (
+    '<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>'
+    '<row r="1"><c r="A1" t="inlineStr"><is><t>text</t></is></c><c r="B1" t="b"><v>1</v></c></row>'
+    '<row r="2"><c r="A2" s="0"><v>7</v></c><c r="B2"><v>1.5</v></c></row></sheetData></worksheet>'
+)
+FORMATS = {name: format for name, (format, _) in SAMPLES.items()}
+FORMATS |= {"genia.xml": "genia", "brat-events/report.ann": "brat"}
 
 READERS = {
     **{
         name: (partial(documents, format), sample(f"formats/{name}"))
-        for format, name in {
-            **{"jsonl": "post.jsonl", "brat": "brat/post.ann", "conll": "post.conll"},
-            **{"inline": "post.inline", "w2ner": "w2ner.json", "doccano": "doccano.jsonl"},
-            **{"label-studio": "label-studio.json", "genia": "genia.xml"},
-        }.items()
+        for name, format in FORMATS.items()
     },
+    "sheet.xml": (partial(documents, "xlsx"), SHEET),
     "dictionary.txt": (read_lexicon, "苏州 120 ns\n上班 3\n中学\n"),
     "vectors.txt": (read_lexicon, "2 3\n苏州 0.5 -1 2e-1\nhip 1 2 3\n"),
     "vectors.bin": (read_word2vec, "2 1\nhip aaaa\nknee bbbb\n"),
@@ -102,8 +128,8 @@ ENDLESS, DEEP = "9" * 5000, "[" * 5000
         ("post.jsonl", '{"text": ' + DEEP),
         ("post.jsonl", '{"text": "a", "id": ' + ENDLESS + "}"),
         ("post.jsonl", '{"text": "a", "sentences": [[0, "' + ENDLESS + '"]]}'),
-        ("brat/post.ann", f"T1\tADR 0 {ENDLESS}\tneck"),
-        ("post.conll", f"a O\nb O{DEEP}\n"),
+        ("brat/post.ann", f"T1\tADR 0 {ENDLESS}\tneck\n" * 2),
+        ("post.conll", f"a B-X\nb O{DEEP}\n"),
         ("post.inline", f"a b\n0,{ENDLESS} ADR\n"),
         ("vectors.txt", f"2 {'9' * 18}\nhip 1 2\n"),
         ("vectors.bin", f"1 {'9' * 30}\nhip aaaa"),

@@ -18,7 +18,7 @@ from ner_plugins.commands.tables import counted
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import guard_outputs, model_files
-from ner_plugins.formats import FORMATS, format_of, output_kind, write_documents
+from ner_plugins.formats import WRITABLE, output_format, output_kind, write_documents
 from ner_plugins.formats.findings import LEFT_OUT
 from ner_plugins.workflows.annotate_on_ray import annotate_on_ray
 from ner_plugins.workflows.loading import load
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("archive", type=Path, metavar="ARCHIVE", help="a trained model.tar.gz")
     parser.add_argument("input", type=Path, metavar="INPUT", help="the texts, in any format")
     parser.add_argument("output", metavar="OUTPUT", help="a file or -; for brat, a folder")
-    parser.add_argument("--to", choices=FORMATS, metavar="FORMAT", help="the output's format")
+    parser.add_argument("--to", choices=WRITABLE, metavar="FORMAT", help="the output's format")
     add_reading_options(parser)
     group = parser.add_argument_group("running")
     group.add_argument(
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
     refuse_unused_options(arguments, [source])
     if arguments.workers is not None and (arguments.ray is None or arguments.workers < 1):
         raise InputError("--workers counts Ray's workers; give at least 1, and --ray")
-    format = arguments.to or format_of(output, "--to", writing=True)
+    format = arguments.to or output_format(output, source.format)
     guard_outputs([output], [source, *model_files(arguments.archive)], output_kind(output, format))
     totals: Counter[str] = Counter()
     losses = write_documents(_annotated(source, arguments, totals), output, format)

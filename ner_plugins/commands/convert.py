@@ -15,7 +15,7 @@ from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.files import guard_outputs
 from ner_plugins.core.tokens import TOKENIZERS
 from ner_plugins.decoding.tags import SCHEMES
-from ner_plugins.formats import FORMATS, format_of, output_kind, write_documents
+from ner_plugins.formats import WRITABLE, output_format, output_kind, write_documents
 from ner_plugins.formats.findings import LEFT_OUT, Findings
 from ner_plugins.formats.nesting import nest, unnest
 
@@ -27,9 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("output", metavar="OUTPUT", help="a file or -; for brat, a folder")
     add_reading_options(parser)
     group = parser.add_argument_group("writing")
-    group.add_argument("--to", choices=FORMATS, metavar="FORMAT", help="the output's format")
+    group.add_argument("--to", choices=WRITABLE, metavar="FORMAT", help="the output's format")
     group.add_argument(
-        "--scheme", type=str.upper, choices=SCHEMES, help="conll: by default, the extension or BIO"
+        "--scheme",
+        type=str.upper,
+        choices=SCHEMES,
+        help="conll, huggingface: by default, the extension or BIO",
     )
     group.add_argument(
         "--tokens", choices=TOKENIZERS, help="how to split text that has no tokens (default: words)"
@@ -46,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     source, output = input_of(arguments.input, arguments), arguments.output
     refuse_unused_options(arguments, [source])
-    format = arguments.to or format_of(output, "--to", writing=True)
+    format = arguments.to or output_format(output, source.format)
     guard_outputs([output], [source], output_kind(output, format))
     options = {name: value for name in ("scheme", "tokens") if (value := getattr(arguments, name))}
     totals: Counter[str] = Counter()
@@ -56,6 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         for document in documents:
             totals["documents"] += 1
             totals["mentions"] += len(document.mentions)
+            totals["unlabelled"] += not document.labelled
             if arguments.nest or arguments.unnest:
                 rewrite = _nested if arguments.nest else _unnested
                 document = rewrite(document, rewritings, source.path)
@@ -69,6 +73,8 @@ def run(arguments: argparse.Namespace) -> None:
         f"read {counted(totals['documents'], 'document')} with "
         f"{counted(totals['mentions'], 'mention')} from {source.path} ({source.format})"
     )
+    if totals["unlabelled"]:
+        print(f"  unlabelled documents: {totals['unlabelled']:,}")
     _print_findings(repairs)
     _print_findings(rewritings)
     written = counted(totals["offered"] - losses[LEFT_OUT], "mention")
@@ -95,6 +101,7 @@ def _unnested(document: Document, findings: Findings, path: Path) -> Document:
         cause = "a mention needs a whole, a first part at its start and a last part at its end"
         message = f"left out {_named(mention, document)}: {cause}"
         findings.warn("stray parts left out", message, path, None)
+    findings.count_left_out(restored.drop_loose_links())
     return restored
 
 

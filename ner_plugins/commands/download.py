@@ -8,6 +8,7 @@ from pathlib import Path
 from ner_plugins.core.errors import InputError, require_choice
 from ner_plugins.core.files import UNFINISHED
 from ner_plugins.formats import read_documents, write_documents
+from ner_plugins.formats.craft import craft_articles
 from ner_plugins.formats.findings import Findings
 from ner_plugins.formats.genia_w2ner import as_w2ner_sentences
 from ner_plugins.resources.checksums import CHECKSUMS
@@ -64,7 +65,7 @@ def _bring(source: DataSource, folder: Path) -> None:
         path = folder / name
         outcome = "already there, kept"
         if not path.exists():
-            outcome = _convert_genia(folder / source.files[0].name, path)
+            outcome = _convert(folder / source.files[0].name, path)
         print(f"  {path}: {outcome}", flush=True)
 
 
@@ -73,8 +74,11 @@ def _assurance(file: File, folder: Path) -> str:
     return "checksum right" if any(key in CHECKSUMS for key in keys) else "no checksum is known"
 
 
-def _convert_genia(corpus: Path, path: Path) -> str:
-    findings = Findings()
-    articles = read_documents(corpus, "genia", split=path.stem)
-    write_documents(as_w2ner_sentences(articles, findings), path, "w2ner")
+def _convert(corpus: Path, path: Path) -> str:
+    findings, split = Findings(), path.name.partition(".")[0]
+    if corpus.parent.name == "craft":
+        write_documents(craft_articles(corpus, split, findings), path)
+    else:
+        articles = read_documents(corpus, "genia", split=split)
+        write_documents(as_w2ner_sentences(articles, findings), path, "w2ner")
     return ", ".join(["converted", *(f"{count} {kind}" for kind, count in (+findings).items())])

@@ -1,7 +1,7 @@
 """The options with which commands read annotation files."""
 
 import argparse
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,16 +15,38 @@ def columns(value: str) -> list[int]:
     return [int(column) for column in value.split(",")]
 
 
+def names(value: str) -> list[str]:
+    return [name.strip() for name in value.split(",")]
+
+
 _FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
-    "token_column": {"type": int, "metavar": "N", "help": "conll: the tokens' column, from 1"},
-    "tag_columns": {"type": columns, "metavar": "N,...", "help": "conll: the columns of tags"},
+    "text_column": {"metavar": "C", "help": "tables: the texts' column, by name or number from 1"},
+    "id_column": {"metavar": "C", "help": "tables: the column that names each document"},
+    "sheet": {"metavar": "NAME", "help": "xlsx: the sheet to read (default: the first)"},
+    "token_column": {
+        "type": int,
+        "metavar": "N",
+        "help": "conll, tables: the tokens' column, from 1",
+    },
+    "tag_columns": {
+        "type": columns,
+        "metavar": "N,...",
+        "help": "conll, tables: the columns of tags",
+    },
+    "tag_names": {
+        "type": names,
+        "metavar": "O,B-PER,...",
+        "help": "huggingface: the tags that the numbers stand for, from 0",
+    },
     "position_digits": {
         "action": argparse.BooleanOptionalAction,
         "help": "conll: whether digits follow each character, as in Weibo",
     },
     "code_points": {"action": "store_true", "help": "doccano: offsets count an emoji as one"},
     "text_key": {"metavar": "KEY", "help": "label-studio: the field that holds the text"},
-    "annotator": {"metavar": "ID", "help": "label-studio: whose annotations to read"},
+    "annotator": {"metavar": "ID", "help": "annotation tools: whose work to read"},
+    "layer": {"metavar": "NAME[:FEATURE]", "help": "webanno, xmi: the one layer to read"},
+    "texts": {"metavar": "FOLDER", "help": "knowtator: where the texts are"},
     "spans_key": {"metavar": "KEY", "help": "spacy: the one span group to read"},
     "split": {"metavar": "NAME", "help": "genia: train, dev or test of the standard split"},
     "coordinations": {"action": "store_true", "help": "genia: read 'B and T cells' as two terms"},
@@ -58,7 +80,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         dest="format",
         choices=FORMATS,
         metavar="FORMAT",
-        help=f"needed where the name does not settle it: {', '.join(FORMATS)}",
+        help=f"needed only where the content is ambiguous: {', '.join(FORMATS)}",
     )
     group.add_argument("--encoding", default="utf-8", help="such as gbk (default: utf-8)")
     for name, settings in _FORMAT_OPTIONS.items():
@@ -67,14 +89,19 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
 
 def input_of(path: Path, arguments: argparse.Namespace, format: str | None = None) -> Input:
     """The path with those of the given options that its format takes."""
-    format = format or arguments.format or format_of(path)
-    options = {name: getattr(arguments, name) for name in options_of(format, "read")}
-    given = {name: value for name, value in options.items() if value is not None}
-    return Input(path, format, arguments.encoding, given)
+    given = {
+        name: value for name in _FORMAT_OPTIONS if (value := getattr(arguments, name)) is not None
+    }
+    format = (
+        format or arguments.format or format_of(path, encoding=arguments.encoding, options=given)
+    )
+    taken = {name: value for name, value in given.items() if name in options_of(format, "read")}
+    return Input(path, format, arguments.encoding, taken)
 
 
-def refuse_unused_options(arguments: argparse.Namespace, inputs: Iterable[Input]) -> None:
+def refuse_unused_options(arguments: argparse.Namespace, inputs: Sequence[Input]) -> None:
     used = {name for each in inputs for name in each.options}
     for name in _FORMAT_OPTIONS:
         if getattr(arguments, name) is not None and name not in used:
-            raise InputError(f"{flag(name)} does not apply to this input's format; leave it out")
+            formats = " or ".join(dict.fromkeys(each.format for each in inputs))
+            raise InputError(f"{flag(name)} does not apply to {formats}; leave it out")

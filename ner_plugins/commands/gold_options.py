@@ -57,17 +57,18 @@ def loaded(inputs: Iterable[Input], labels: str | None) -> list[list[Document]]:
 
 
 def _gold_input(arguments: argparse.Namespace) -> Input:
-    """`--from` serves for gold too, but only where gold's own name settles nothing."""
+    """`--from` serves for gold too, but only where gold itself does not show its format."""
     format = arguments.gold_from or (arguments.format if is_stream(arguments.gold) else None)
+    encoding = arguments.gold_encoding or arguments.encoding
     try:
-        format = format or format_of(arguments.gold, "--gold-from")
+        format = format or format_of(arguments.gold, "--gold-from", encoding=encoding)
     except InputError:
         if (format := arguments.format) is None:
             raise
     gold = input_of(arguments.gold, arguments, format)
     if arguments.gold_tag_columns:
         gold.options["tag_columns"] = arguments.gold_tag_columns
-    return gold._replace(encoding=arguments.gold_encoding or gold.encoding)
+    return gold._replace(encoding=encoding)
 
 
 def _load(source: Input) -> list[Document]:

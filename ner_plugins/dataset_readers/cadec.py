@@ -14,17 +14,18 @@ from ner_plugins.core.files import numbered_lines
 from ner_plugins.core.tokens import split_words
 from ner_plugins.dataset_readers.mentions import MentionsReader
 from ner_plugins.formats import read_documents
-from ner_plugins.formats.findings import STALE, Findings
+from ner_plugins.formats.findings import STALE, STRAY, TRIMMED, Findings
 
 TYPES = ("ADR", "Disease", "Drug", "Finding", "Symptom")
 _FILLED_LINE = re.compile(r"\S[^\n]*")
 
 
 class _KnownFaults(Findings):
-    """CADEC misquotes four mentions. Their offsets hold, and no user could mend them."""
+    """CADEC misquotes four mentions, and has a blank edge and a note on nothing, which no user
+    could mend."""
 
     def warn(self, kind: str, message: str, path: PathLike[str] | None, line: int | None) -> None:
-        if kind != STALE:
+        if kind not in (STALE, STRAY, TRIMMED):
             super().warn(kind, message, path, line)
 
 

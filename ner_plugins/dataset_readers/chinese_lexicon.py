@@ -30,8 +30,9 @@ class ChineseLexiconReader(MentionsReader):
         super().__init__(indexers, tokenizer, **kwargs)
 
     def format_of(self, path: str) -> str:
-        """A file whose name settles no format is read as tagged columns."""
+        """A file that shows no other format is read as tagged columns."""
         try:
-            return super().format_of(path)
+            format = super().format_of(path)
         except InputError:
             return "conll"
+        return "conll" if format == "text" and self._format is None else format

@@ -46,7 +46,9 @@ class MentionsReader(DatasetReader):
         return read_documents(path, self.format_of(path), self._encoding, **self._format_options)
 
     def format_of(self, path: str) -> str:
-        return self._format or format_of(path, "the reader's `format`")
+        return self._format or format_of(
+            path, "the reader's `format`", encoding=self._encoding, options=self._format_options
+        )
 
     def _read(self, file_path: str) -> Iterator[Instance]:
         read = left_out = 0

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import itemgetter
+from typing import IO
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -20,10 +21,10 @@ from ner_plugins.formats.genia_coordination import Part, fragments_of, is_unfini
 from ner_plugins.formats.source import Source, files_of
 from ner_plugins.formats.target import Target
 from ner_plugins.formats.tokenized import fitted_tokens, placed
+from ner_plugins.formats.xml_files import whole_tree, xml_files
 
 SPLITS = ("train", "dev", "test")
 TYPES = ("DNA", "RNA", "protein", "cell_line", "cell_type")
-MAX_MEGABYTES = 200
 
 OTHER_CLASSES = "terms of other classes passed over"
 COORDINATIONS = "coordinations passed over"
@@ -49,7 +50,12 @@ def read(
     for (file, article), run in groupby(sentences[_part(split, len(sentences))], itemgetter(0)):
         reading = _Article(file, coordinations, all_classes)
         for _, sentence in run:
-            reading.add_sentence(sentence)
+            try:
+                reading.add_sentence(sentence)
+            except RecursionError:
+                raise file.error(
+                    "nests its terms too deeply; mend it", sentence.sourceline
+                ) from None
         yield reading.document(article)
 
 
@@ -66,10 +72,8 @@ def _trees(source: Source) -> Iterator[tuple[Source, Element]]:
         yield from _packed_trees(source)
         return
     with files_of(source) as files:
-        for file in files:
-            # The corpus comes with a DTD, a style sheet and a manual.
-            if file.path == source.path or ".xml" in map(str.lower, file.path.suffixes):
-                yield file, _parsed(file.content(MAX_MEGABYTES), file)
+        # The corpus comes with a DTD, a style sheet and a manual.
+        yield from ((file, _parsed(file)) for file in xml_files(source, files))
 
 
 def _packed_trees(source: Source) -> Iterator[tuple[Source, Element]]:
@@ -80,38 +84,18 @@ def _packed_trees(source: Source) -> Iterator[tuple[Source, Element]]:
                 if not member.isfile() or file.path.name.startswith("."):
                     continue
                 if file.path.suffix.lower() == ".xml" and (content := archive.extractfile(member)):
-                    yield file, _parsed(file.content(MAX_MEGABYTES, content), file)
+                    yield file, _parsed(file, content)
     except tarfile.TarError:
         raise source.error("cannot be unpacked; fetch it again") from None
 
 
-def _parsed(content: bytes, source: Source) -> Element:
-    # XML declares its own encoding; one that the user names overrules it.
-    overruled = source.encoding != "utf-8"
-    parser = etree.XMLParser(
-        encoding="utf-8" if overruled else None,
-        resolve_entities=False,
-        load_dtd=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-    )
-    try:
-        recoded = content.decode(source.encoding).encode() if overruled else content
-        root = etree.fromstring(recoded, parser)
-    except etree.XMLSyntaxError as error:
-        cause = f"is not well-formed XML ({error.msg})"
-        raise source.error(f"{cause}; mend it, or name its encoding", error.lineno) from None
+def _parsed(source: Source, file: IO[bytes] | None = None) -> Element:
+    root = whole_tree(source, file)
     if root.tag != "set":
         raise source.error(
             f"has <{root.tag}> at the top, where GENIA's XML has <set>; give GENIAcorpus3.02.xml",
             root.sourceline,
         )
-    declarations = root.getroottree().docinfo.internalDTD
-    for entity in (*root.iter(etree.Entity), *(declarations.entities() if declarations else ())):
-        cause = f"has the entity &{entity.name};, and entities are never expanded"
-        line = getattr(entity, "sourceline", None)
-        raise source.error(f"{cause}; write its text in its place", line)
     for stray in root.xpath("//cons[not(ancestor::sentence)] | //sentence[not(ancestor::article)]"):
         cause = f"has a <{stray.tag}> out of place"
         raise source.error(f"{cause}; nest <article>, <sentence> and <cons>", stray.sourceline)

@@ -32,14 +32,19 @@ def _sentences(source: Source) -> Iterator[tuple[str | None, Sentence]]:
         line = line.strip().rstrip("\x1a")
         if sentence is None:
             sentence = line or None
-        elif line and id is None and (name := _NAME.fullmatch(sentence)) and not _is_list(line):
+        elif (
+            line
+            and id is None
+            and (name := _NAME.fullmatch(sentence))
+            and not is_list_of_mentions(line)
+        ):
             id, sentence = name["id"], line
         else:
             yield id, Sentence(sentence.split(), _mentions(source, line, number), number)
             id, sentence = None, None
 
 
-def _is_list(line: str) -> bool:
+def is_list_of_mentions(line: str) -> bool:
     return _MENTION.fullmatch(line.partition("|")[0]) is not None
 
 
@@ -62,11 +67,11 @@ def write(documents: Iterable[Document], target: Target, tokens: str = "words") 
     """Sentences alone, as the parser of Dai et al. reads them."""
     with target.opened() as file:
         for document in documents:
-            for words, mentions, _ in split_document(document, document.mentions, target, tokens):
+            for words, mentions, *_ in split_document(document, document.mentions, target, tokens):
                 entries = [
                     ",".join([f"{first},{stop - 1}" for first, stop in runs])
                     + f" {target.label(label, _NOT_IN_LABEL)}"
-                    for label, runs in mentions
+                    for label, runs in mentions or ()
                 ]
                 file.write(f"{' '.join(words)}\n{'|'.join(entries)}\n\n")
             if not document.text.strip():

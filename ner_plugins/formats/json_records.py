@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from ner_plugins.core.document import Document, Span
+from ner_plugins.core.document import NOTHING, Document, Span
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import MAX_CHARACTERS, too_long
 from ner_plugins.formats.source import Source
@@ -16,30 +16,39 @@ Parsed = TypeVar("Parsed")
 
 UNREADABLE = "the record is nested too deeply, or has a number of thousands of digits; mend it"
 
+COLLECTION = re.compile(r'"(?:documents|PubTator3)"\s*:\s*\[')
+
 _CHUNK = 1 << 18
 _LONGEST_WORD = 16  # of JSON's own, such as -Infinity or a pair of escapes
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff\x1a]*")
+_PAIR = re.compile(r'\[\s*"')
+_MAY_BE_PAIR = re.compile(r"\[\s{0,100}")
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
-_FORMAT_BY_KEY = {
-    **dict.fromkeys(("label", "labels", "entities"), "doccano"),
-    **dict.fromkeys(("annotations", "predictions"), "label-studio"),
-    **dict.fromkeys(("spans", "ents", "tags", "ner_tags", "mention"), None),
-    "mentions": "jsonl",
-    "ner": "w2ner",
-}
 _decode = json.JSONDecoder(strict=False).raw_decode
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+encoded = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str).encode
 
 
-def read_records(source: Source) -> Iterator[tuple[int, Record]]:
-    """Each object with the line that it starts on, however the file is laid out."""
+def read_records(source: Source, in_collection: bool = False) -> Iterator[tuple[int, Record]]:
+    """Each object with the line that it starts on, however the file is laid out.
+
+    With `in_collection`, they are the objects of each list called "documents", as in BioC.
+    """
     with source.opened() as file:
         buffer, position, counted, line, in_array = "", 0, 0, 1, False
         while True:
+            while in_collection and not in_array:
+                if opening := COLLECTION.search(buffer, position):
+                    position, in_array = opening.end(), True
+                elif len(buffer) > MAX_CHARACTERS:
+                    raise too_long("what stands between the documents", source.path, line)
+                elif more := file.read(max(_CHUNK, len(buffer))):
+                    buffer += more
+                else:
+                    return
             position = _BETWEEN_RECORDS.match(buffer, position).end()  # type: ignore[union-attr]
             line += buffer.count("\n", counted, position)
             counted, first, fault = position, buffer[position : position + 1], None
-            if first == "{":
+            if first == "{" or _PAIR.match(buffer, position):
                 try:
                     record, position = _decode(buffer, position)
                 except json.JSONDecodeError as error:
@@ -47,8 +56,11 @@ def read_records(source: Source) -> Iterator[tuple[int, Record]]:
                 except (RecursionError, ValueError):
                     raise source.error(UNREADABLE, line) from None
                 else:
-                    yield line, record
+                    yield line, record if first == "{" else from_pair(record, source, line)
                     continue
+            elif _MAY_BE_PAIR.fullmatch(buffer, position) and (more := file.read(_CHUNK)):
+                buffer, position, counted = buffer[position:] + more, 0, 0
+                continue
             elif first == ("]" if in_array else "["):
                 in_array, position = not in_array, position + 1
                 continue
@@ -76,6 +88,14 @@ def read_records(source: Source) -> Iterator[tuple[int, Record]]:
                 return
 
 
+def from_pair(pair: Any, source: Source, line: int) -> Record:
+    """spaCy's `["text", {"entities": ...}]` as one object."""
+    if not isinstance(pair, list) or [type(each) for each in pair] != [str, dict]:
+        cause = f"expected a JSON object, found {abridged(pair)}"
+        raise source.error(f'{cause}; write each text as {{"text": "..."}}', line)
+    return {"text": pair[0], **pair[1]}
+
+
 def _may_be_cut(fault: json.JSONDecodeError) -> bool:
     """Whether more text could mend it. An open string is reported where it starts."""
     return fault.msg.startswith("Unterminated") or len(fault.doc) - fault.pos < _LONGEST_WORD
@@ -95,23 +115,12 @@ def write_records(records: Iterable[Record], target: Target, array: bool = False
     # Half an emoji, which JSON can hold and UTF-8 cannot, goes back as the escape that it was.
     with target.opened(errors="backslashreplace") as file:
         if not array:
-            file.writelines(_encode(record) + "\n" for record in records)
+            file.writelines(encoded(record) + "\n" for record in records)
             return
         file.write("[")
         for index, record in enumerate(records):
-            file.write((",\n" if index else "\n") + _encode(record))
+            file.write((",\n" if index else "\n") + encoded(record))
         file.write("\n]\n")
-
-
-def refuse_other_annotations(record: Record, expected: str) -> None:
-    """Reading past another tool's keys would pass labelled text off as unlabelled."""
-    for key, value in record.items():
-        name = key.strip().lower()
-        if name in _FORMAT_BY_KEY and value and isinstance(value, list | dict):
-            remedy = "rewrite the annotations under that key"
-            if format := _FORMAT_BY_KEY[name]:
-                remedy = f"read it with --from {format}, or {remedy}"
-            raise InputError(f'the record has "{key}" but no {expected}; {remedy}')
 
 
 def abridged(value: Any) -> str:
@@ -175,3 +184,30 @@ def as_words(values: list[Any]) -> list[str]:
 
 def with_id(document: Document) -> Record:
     return {} if document.id is None else {"id": document.id}
+
+
+def as_text(value: Any) -> str:
+    """A field's value, for a format that has only strings."""
+    return value if isinstance(value, str) else encoded(value)
+
+
+def as_own_id(value: Any) -> str | int | None:
+    """The id of a mention or a relation, where it is one that others could point at."""
+    return value if type(value) in (str, int) else None
+
+
+def other_fields(record: Record, known: Collection[str]) -> Mapping[str, Any]:
+    """The keys that are the user's own."""
+    return {key: value for key, value in record.items() if key not in known} or NOTHING
+
+
+def with_fields(
+    record: Record, fields: Mapping[str, Any], reserved: Collection[str] = ()
+) -> Record:
+    """The record and the user's fields. One whose name the format uses becomes `input_NAME`."""
+    for key, value in fields.items():
+        name = key
+        while name in record or name in reserved or (name != key and name in fields):
+            name = f"input_{name}"
+        record[name] = value
+    return record

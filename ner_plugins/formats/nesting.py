@@ -43,7 +43,13 @@ def _parts(mention: Mention, number: str) -> Iterator[Mention]:
     first, *middles, last = mention.spans
     roles = [(_WHOLE, (mention.start, mention.end)), (_FIRST, first), (_LAST, last)]
     for role, span in roles + [(_MIDDLE, middle) for middle in middles]:
-        yield Mention(f"{mention.label}__{role}{number}", (span,), mention.score)
+        label = f"{mention.label}__{role}{number}"
+        # The whole stands for the mention, so it has the id and the details.
+        yield (
+            replace(mention, label=label, spans=(span,))
+            if role == _WHOLE
+            else Mention(label, (span,), mention.score)
+        )
 
 
 def _confusable(one: Mention, other: Mention) -> bool:
@@ -75,7 +81,9 @@ def unnest(document: Document) -> tuple[Document, list[Mention]]:
     used: set[Mention] = set(mentions)
     for (label, _), roles in sets.items():
         for whole, parts in _assembled(roles):
-            mentions.append(Mention(label, tuple(part.spans[0] for part in parts), whole.score))
+            mentions.append(
+                replace(whole, label=label, spans=tuple(part.spans[0] for part in parts))
+            )
             used.update([whole, *parts])
     strays = [mention for mention in document.mentions if mention not in used]
     return replace(document, mentions=mentions), strays

@@ -1,10 +1,10 @@
 """Mentions given by character offsets, checked against the text that they quote."""
 
 import unicodedata
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from ner_plugins.core.document import Document, Mention, Span
+from ner_plugins.core.document import NOTHING, Document, Mention, Span
 from ner_plugins.core.errors import InputError
 from ner_plugins.formats.findings import STALE
 from ner_plugins.formats.offsets import CODE_POINTS, Counting, other_countings, translate
@@ -22,18 +22,42 @@ class Annotation(NamedTuple):
     quotation: str | None = None
     score: float | None = None
     line: int | None = None
+    details: Mapping[str, Any] = NOTHING  # further arguments of `Mention`, such as its id
 
 
 def annotated_document(
-    source: Source, text: str, annotations: Sequence[Annotation], line: int | None = None
+    source: Source,
+    text: str,
+    annotations: Sequence[Annotation] | None,
+    line: int | None = None,
+    **parts: Any,
 ) -> Document:
-    stale = _stale(text, annotations)
+    """None stands for unlabelled. `parts` are further arguments of `Document`."""
+    if annotations is None:
+        return linked(source, Document(text, **parts))
+    return checked_document(source, text, recounted(source, text, annotations, line), line, **parts)
+
+
+def recounted(
+    source: Source, text: str, annotations: Sequence[Annotation], line: int | None
+) -> Sequence[Annotation]:
+    """The annotations in code points, where their quotations prove that they count otherwise."""
+    stale = stale_among(text, annotations)
     if stale or source.counting != CODE_POINTS:
-        annotations = _recounted(source, text, annotations, stale, line)
-        stale = _stale(text, annotations)
-    mentions = [Mention(each.label, each.spans, each.score) for each in annotations]
+        return _best_counted(source, text, annotations, stale, line)
+    return annotations
+
+
+def checked_document(
+    source: Source, text: str, annotations: Sequence[Annotation], line: int | None, **parts: Any
+) -> Document:
+    """The document of annotations that count code points."""
+    mentions = [
+        Mention(label, spans, score, **details) if details else Mention(label, spans, score)
+        for label, spans, _, score, _, details in annotations
+    ]
     try:
-        document = Document(text, mentions)
+        document = Document(text, mentions, **parts)
     except InputError:
         for mention, annotation in zip(mentions, annotations, strict=True):
             try:
@@ -41,16 +65,25 @@ def annotated_document(
             except InputError as error:
                 raise error.at(source.path, annotation.line or line) from None
         raise
-    if stale:
+    if stale := stale_among(text, annotations):
         _report(source, text, annotations, stale, line)
     source.note_duplicates(len(mentions) - len(document.mentions), line)
+    return linked(source, document)
+
+
+def linked(source: Source, document: Document) -> Document:
+    if document.relations or document.events:
+        for kind, count in document.drop_loose_links().items():
+            message = f"left out {count} of the {kind}, which point at no annotation that was read"
+            source.warn(f"{kind} left out", message)
+            source.findings[f"{kind} left out"] += count - 1
     return document
 
 
-def _stale(text: str, annotations: Sequence[Annotation]) -> set[int]:
+def stale_among(text: str, annotations: Sequence[Annotation]) -> set[int]:
     return {
         index
-        for index, (_, spans, quotation, _, _) in enumerate(annotations)
+        for index, (_, spans, quotation, _, _, _) in enumerate(annotations)
         if quotation and not _agrees(text, spans, quotation)
     }
 
@@ -70,19 +103,19 @@ def _bare(text: str) -> str:
     return unicodedata.normalize("NFC", "".join(text.split()))
 
 
-def _recounted(
+def _best_counted(
     source: Source, text: str, annotations: Sequence[Annotation], stale: set[int], line: int | None
 ) -> Sequence[Annotation]:
     """Adopt the counting that mends the most quotations while it breaks none."""
     known = _in_code_points(text, annotations, source.counting)
-    if known is not None and not _stale(text, known):
+    if known is not None and not stale_among(text, known):
         return known
     best, proved, fewest = annotations, source.counting, len(stale)
     for counting in other_countings(text):
         if not fewest:
             break
         if (candidate := _in_code_points(text, annotations, counting)) is not None:
-            left = _stale(text, candidate)
+            left = stale_among(text, candidate)
             if left < stale and len(left) < fewest:
                 best, proved, fewest = candidate, counting, len(left)
     if proved != source.counting:
@@ -110,7 +143,7 @@ def _report(
     source: Source, text: str, annotations: Sequence[Annotation], stale: set[int], line: int | None
 ) -> None:
     for index in sorted(stale):
-        label, spans, quotation, _, own_line = annotations[index]
+        label, spans, quotation, _, own_line, _ = annotations[index]
         found = Mention(label, spans).text_in(text)
         cause = f"a {label!r} mention quotes {quotation!r}, but its offsets give {found!r}"
         if len(stale) >= _TOO_MANY_DISAGREEMENTS and len(stale) * 2 > len(annotations):

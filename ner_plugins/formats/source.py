@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import BadZipFile, ZipFile
@@ -12,16 +13,26 @@ from zipfile import BadZipFile, ZipFile
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import (
     MAX_CHARACTERS,
+    OPENERS,
+    STANDARD_STREAM,
     bounded_lines,
     decoded,
+    is_stream,
     open_file,
     reading,
     too_long,
 )
-from ner_plugins.formats.findings import DUPLICATES, Findings
+from ner_plugins.formats.findings import DUPLICATES, PASSED_OVER, Findings
 from ner_plugins.formats.offsets import CODE_POINTS, Counting
 
 BYTE_ORDER_MARK = "\ufeff"
+
+HEAD_BYTES = 1 << 16
+_INNER_ZIP_MB = 200
+# What corpora and exports put beside their data.
+_NOT_DATA = re.compile(
+    r"(?:readme|licen[cs]e|copying)(?:\..*)?|typesystem\.xml|.*\.(?:md|dtd|key|conf)", re.IGNORECASE
+)
 
 
 @dataclass(slots=True)
@@ -33,21 +44,45 @@ class Source:
     zip_member: tuple[ZipFile, str] | None = None
     counting: Counting = CODE_POINTS  # what this file's quotations have proved so far
 
-    @contextmanager
-    def binary(self) -> Iterator[IO[bytes]]:
-        with reading(self.path):
-            if self.zip_member is None:
-                file = open_file(self.path, "rb")
-            else:
-                archive, member = self.zip_member
-                file = archive.open(member)
-            with file:
-                yield file
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            cause = f"{self.encoding!r} is no encoding"
+            raise InputError(f"{cause}; use a name such as utf-8 or gbk") from None
+
+    @property
+    def plain_name(self) -> PurePosixPath:
+        """The name without the suffix of its compression."""
+        return self.name.with_suffix("") if self.name.suffix.lower() in OPENERS else self.name
 
     @contextmanager
-    def opened(self, newline: str | None = None) -> Iterator[IO[str]]:
-        with self.binary() as raw, decoded(raw, self.path, self.encoding, newline) as file:
-            yield file
+    def binary(self, file: IO[bytes] | None = None) -> Iterator[IO[bytes]]:
+        """This file, or `file` where a tar holds it."""
+        with reading(self.path):
+            if self.zip_member is not None:
+                archive, member = self.zip_member
+                file = archive.open(member)
+            with file or open_file(self.path, "rb") as opened:
+                yield opened
+
+    @contextmanager
+    def opened(
+        self, newline: str | None = None, file: IO[bytes] | None = None
+    ) -> Iterator[IO[str]]:
+        with self.binary(file) as raw, decoded(raw, self.path, self.encoding, newline) as text:
+            yield text
+
+    def head(self) -> str:
+        """The start of the file, to tell its layout by. A wrong encoding shows when it is read."""
+        with self.binary() as raw:
+            if is_stream(self.path) or str(self.path) == STANDARD_STREAM:
+                raise self.error("is a stream, and this format is read twice; save it as a file")
+            content = raw.read(HEAD_BYTES)
+        try:
+            return content.decode(self.encoding, "replace").removeprefix(BYTE_ORDER_MARK)
+        except UnicodeError:  # from the few codecs that replace nothing
+            return ""
 
     def text(self) -> str:
         """The whole file, with its line ends as they are."""
@@ -57,10 +92,9 @@ class Source:
             raise too_long("the file, which is one document,", self.path)
         return text.removeprefix(BYTE_ORDER_MARK)
 
-    def content(self, megabytes: int, file: IO[bytes] | None = None) -> bytes:
-        """The whole of this file, or of `file` where a tar holds it."""
-        with nullcontext(file) if file else self.binary() as raw:
-            content = raw.read(megabytes * 10**6 + 1)
+    def content(self, megabytes: float) -> bytes:
+        with self.binary() as raw:
+            content = raw.read(int(megabytes * 10**6) + 1)
         if len(content) > megabytes * 10**6:
             raise self.error(f"has over {megabytes} MB, which is the limit; split it")
         return content
@@ -85,7 +119,7 @@ class Source:
 @contextmanager
 def files_of(source: Source) -> Iterator[list[Source]]:
     """The file itself, or the visible files of a folder or zip in order of name."""
-    if source.path.is_dir():
+    if source.zip_member is None and source.path.is_dir():
         yield [
             replace(source, path=source.path / name, name=name)
             for name in sorted(_walk(source.path), key=_in_counting_order)
@@ -93,13 +127,33 @@ def files_of(source: Source) -> Iterator[list[Source]]:
     elif source.path.suffix.lower() == ".zip":
         try:
             with reading(source.path):
-                archive = ZipFile(source.path)
+                is_inner = source.zip_member is not None
+                archive = ZipFile(
+                    BytesIO(source.content(_INNER_ZIP_MB)) if is_inner else source.path
+                )
             with archive:
                 yield _members(source, archive)
         except (BadZipFile, NotImplementedError) as error:
             raise source.error(f"cannot be unzipped ({error}); pack or fetch it again") from None
     else:
         yield [replace(source, name=PurePosixPath(source.path.name))]
+
+
+@contextmanager
+def data_files_of(source: Source) -> Iterator[list[Source]]:
+    """`files_of`, without a folder's README and the like."""
+    with files_of(source) as files:
+        kept = []
+        for file in files:
+            if file.path == source.path or may_hold_data(file):
+                kept.append(file)
+            elif file.name.name.lower() != "typesystem.xml":
+                file.warn(PASSED_OVER, "holds no documents, by its name; it was not read")
+        yield kept
+
+
+def may_hold_data(file: Source) -> bool:
+    return not _NOT_DATA.fullmatch(file.name.name)
 
 
 def _in_counting_order(name: PurePosixPath) -> tuple[str, str]:

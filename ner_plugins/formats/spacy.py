@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
-from ner_plugins.core.document import Document, Mention
+from ner_plugins.core.document import Concept, Document, Mention
 from ner_plugins.core.files import open_file
 from ner_plugins.core.sentences import sentence_starts
 from ner_plugins.core.tokens import TokenMention, Tokens
 from ner_plugins.decoding.flat import largest_flat_subset
+from ner_plugins.formats.json_records import with_fields, with_id
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 from ner_plugins.formats.tokenized import fitted_tokens, placed
@@ -36,7 +37,13 @@ def read(source: Source, spans_key: str | None = None) -> Iterator[Document]:
             for key in sorted(doc.spans.keys() - {SPANCAT_KEY}):
                 message = f"the span group {key!r} was not read; choose it with --spans-key"
                 source.warn("span groups passed over", message)
-        yield _document(source, doc, spans)
+        document = _document(source, doc, spans)
+        # spaCy marks each token's entity as missing, or as outside every entity.
+        has_entities = len(doc) > 0 and doc.has_annotation("ENT_IOB")
+        document.labelled = (spans_key or SPANCAT_KEY) in doc.spans or (
+            has_entities and not spans_key
+        )
+        yield document
 
 
 def _document(source: Source, doc: Any, spans: list[Any]) -> Document:
@@ -44,7 +51,9 @@ def _document(source: Source, doc: Any, spans: list[Any]) -> Document:
     for span in spans:
         if not span.label_ or not len(span):
             raise source.error(f"the span {span.text!r} has no label or no tokens; mend or drop it")
-        mentions.append(Mention(span.label_, ((span.start_char, span.end_char),)))
+        concepts = [Concept(span.kb_id_)] if span.kb_id else []
+        offsets = ((span.start_char, span.end_char),)
+        mentions.append(Mention(span.label_, offsets, concepts=concepts))
     # As one array: an object for each token is slow.
     rows, strings = doc.to_array(["ORTH", "SPACY", "IDX", "SENT_START"]).tolist(), doc.vocab.strings
     pieces, tokens = [], []
@@ -60,7 +69,9 @@ def _document(source: Source, doc: Any, spans: list[Any]) -> Document:
     if rows and doc.has_annotation("SENT_START"):
         bounds = pairwise([*starts, len(text)])
         sentences = [(start, start + len(text[start:end].rstrip())) for start, end in bounds]
-    return Document(text, mentions, doc.user_data.get("id"), tokens, sentences)
+    # The other keys of user_data are tuples, under which spaCy keeps extensions.
+    fields = {key: value for key, value in doc.user_data.items() if isinstance(key, str)}
+    return Document(text, mentions, fields.pop("id", None), tokens, sentences, fields=fields)
 
 
 def write(
@@ -86,10 +97,10 @@ def write(
             each: Span(doc, each.positions[0], each.positions[-1] + 1, each.label)
             for each in mentions
         }
-        doc.spans[spans_key] = list(spans.values())
-        doc.ents = [spans[mention] for mention in largest_flat_subset(mentions)]
-        if document.id is not None:
-            doc.user_data["id"] = document.id
+        if document.labelled:
+            doc.spans[spans_key] = list(spans.values())
+            doc.ents = [spans[mention] for mention in largest_flat_subset(mentions)]
+        doc.user_data.update(with_fields(with_id(document), document.fields, ("id",)))
         docs.add(doc)
     with open_file(target.scratch, "wb") as file:
         file.write(docs.to_bytes())

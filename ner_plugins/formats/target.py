@@ -1,17 +1,21 @@
 """An output under way, with the place to report what its format cannot hold."""
 
+import pickle
 import re
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.files import is_stream, open_file
-from ner_plugins.formats.findings import LEFT_OUT, Findings
+from ner_plugins.formats.findings import LEFT_OUT, TRIMMED, Findings
 
 WHITE_SPACE = re.compile(r"\s")
+
+Item = TypeVar("Item")
 
 
 @dataclass(slots=True)
@@ -26,6 +30,18 @@ class Target:
         place = self.path if is_stream(self.path) else self.scratch
         with open_file(place, "wt", encoding="utf-8", errors=errors, newline="") as file:
             yield file
+
+    @contextmanager
+    def spooled(self, items: Iterable[Item]) -> Iterator[Iterator[Item]]:
+        """The items again, once all have been made, for a format that must know the last before
+        it writes the first. They wait on disk."""
+        with tempfile.TemporaryFile(dir=self.scratch.parent) as spool:
+            count = 0
+            for item in items:
+                pickle.dump(item, spool)
+                count += 1
+            spool.seek(0)
+            yield (pickle.load(spool) for _ in range(count))
 
     def warn(self, kind: str, message: str) -> None:
         self.findings.warn(kind, message, self.path, None)
@@ -50,4 +66,4 @@ class Target:
 
     def note_trimmed(self, mention: Mention, text: str) -> None:
         quotation = mention.text_in(text)
-        self.warn("mentions trimmed", f"{quotation!r} was written without its blank edges")
+        self.warn(TRIMMED, f"{quotation!r} was written without its blank edges")

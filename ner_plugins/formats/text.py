@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from ner_plugins.core.document import Document
-from ner_plugins.core.files import OPENERS
+from ner_plugins.formats.findings import PASSED_OVER
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 
 
 def read(source: Source, each_line: bool = False) -> Iterator[Document]:
-    name = source.name.with_suffix("") if source.name.suffix.lower() in OPENERS else source.name
+    name = source.plain_name
     if name.suffix.lower() == ".ann":
-        source.warn("files passed over", "holds annotations, not text; read it with --from brat")
+        source.warn(PASSED_OVER, "holds annotations, not text; read it with --from brat")
         return
     id = str(name.with_suffix("") if name.suffix.lower() == ".txt" else name)
     if each_line:

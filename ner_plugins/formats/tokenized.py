@@ -1,12 +1,11 @@
 """The passage between documents and the formats that give sentences as lists of tokens."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
-from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ner_plugins.core.document import Document, Mention, Span
+from ner_plugins.core.document import NOTHING, Document, Mention, Span
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.passages import passages_of
 from ner_plugins.core.tokens import TOKENIZERS, Tokens, split_characters, tokens_of
@@ -20,8 +19,9 @@ class Sentence(NamedTuple):
     """Tokens, and mentions whose spans count those tokens rather than characters."""
 
     words: Sequence[str]
-    mentions: Sequence[tuple[str, Sequence[Span]]]
+    mentions: Sequence[tuple[str, Sequence[Span]]] | None  # None where it is unlabelled
     line: int | None = None
+    fields: Mapping[str, Any] = NOTHING
 
 
 def separator_for(words: Sequence[str]) -> str:
@@ -63,36 +63,51 @@ def joined_document(
 ) -> Document:
     """One document, with a line of text for each sentence."""
     lines, tokens, bounds, mentions, offset = [], [], [], [], 0
-    for words, marked, line in sentences:
+    for words, marked, line, _ in sentences:
         separator = separator_for(words)
         spans = laid_out(words, separator, offset)
-        for label, runs in marked:
-            fragments = []
-            for first, stop in runs:
-                if not 0 <= first < stop <= len(words):
-                    raise source.error(
-                        f"a {label!r} mention takes tokens {first} to {stop - 1}, but the sentence "
-                        f"has {len(words)}, counted from 0; correct the positions",
-                        line,
-                    )
-                fragments.append((spans[first][0], spans[stop - 1][1]))
-            mentions.append(Mention(label, tuple(fragments)))
+        try:
+            for label, runs in marked or ():
+                fragments = [span_of_tokens(spans, label, first, stop) for first, stop in runs]
+                mentions.append(Mention(label, tuple(fragments)))
+        except InputError as error:
+            raise error.at(source.path, line) from None
         if words:
             lines.append(separator.join(words))
             tokens += spans
             bounds.append((offset, spans[-1][1]))
             offset = spans[-1][1] + 1
-    document = Document("\n".join(lines), mentions, id, tokens, bounds)
+    labelled = not sentences or sentences[0].mentions is not None
+    fields = sentences[0].fields if len(sentences) == 1 else _joined_fields(sentences)
+    document = Document("\n".join(lines), mentions, id, tokens, bounds, labelled, fields=fields)
     if len(mentions) > len(document.mentions):
         source.note_duplicates(len(mentions) - len(document.mentions), sentences[0].line)
     return document
+
+
+def span_of_tokens(tokens: Sequence[Span], label: str, first: int, stop: int) -> Span:
+    if not 0 <= first < stop <= len(tokens):
+        raise InputError(
+            f"a {label!r} mention takes tokens {first} to {stop - 1}, but there are "
+            f"{len(tokens)}, counted from 0; correct the positions"
+        )
+    return tokens[first][0], tokens[stop - 1][1]
+
+
+def _joined_fields(sentences: Sequence[Sentence]) -> Mapping[str, Any]:
+    """A value that the sentences share, or else a list of each one's."""
+    fields = {}
+    for key in dict.fromkeys(key for sentence in sentences for key in sentence.fields):
+        values = [sentence.fields.get(key) for sentence in sentences]
+        fields[key] = values[0] if values.count(values[0]) == len(values) else values
+    return fields or NOTHING
 
 
 def grouped_documents(
     source: Source, sentences: Iterable[tuple[str | int | None, Sentence]]
 ) -> Iterator[Document]:
     """A document for each run of sentences with one id, and for each sentence without."""
-    for id, run in groupby(sentences, itemgetter(0)):
+    for (id, _), run in groupby(sentences, lambda each: (each[0], each[1].mentions is None)):
         if id is None:
             yield from (joined_document(source, [sentence]) for _, sentence in run)
         else:

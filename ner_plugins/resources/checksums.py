@@ -2,6 +2,7 @@
 
 # ruff: noqa: E501
 CHECKSUMS = {
+    "craft/LICENSE": "ed7a61b0f2c12e975e3e0bb96fb44a47d577fb563ca1532fece52262a0dd9f1d",
     "resume/train.char.bmes": "93b9bb0be5dd4730121587f9dc1378de3fbbe55cba1c575edec271f822c27be7",
     "resume/dev.char.bmes": "1b0d67153e6e8543e9444936ed1b107bd843078c282533898085e1a9aa293952",
     "resume/test.char.bmes": "c4a9f42622819a4b59f66e184d446ebfa89b2f1dbba06e11d70675e59fe7e79b",

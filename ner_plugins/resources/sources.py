@@ -47,6 +47,7 @@ _LATTICE = f"{_GITHUB}/jiesutd/LatticeLSTM/24d17f4270f11d2f75046789d8b67eaa2b907
 _PMB = f"{_GITHUB}/RikVN/DRS_parsing/190838f9adea2af616eb76156d2e66c8565a6c6e"
 
 _CADEC = "https://doi.org/10.4225/08/570FB102BDAD2"
+_CRAFT, _CRAFT_COMMIT = "UCDenver-ccp/CRAFT", "2abe82b8bb8089448b84937d5f61d8c218011322"
 _ELMO = "https://allennlp.s3.amazonaws.com/models/elmo/2x4096_512_2048cnn_2xhighway_5.5B"
 _GENIA = "http://www.nactem.ac.uk/GENIA/current/GENIA-corpus/Term/GENIAcorpus3.02.tgz"
 _GLOVE = "https://downloads.cs.stanford.edu/nlp/data/glove.6B.zip"
@@ -69,6 +70,19 @@ SOURCES = {
         "CADEC's usual split, names only (Dai et al. 2020)",
         _NO_TERMS,
         _at(f"{_DAI}/data/cadec/split", *_splits("{}.id")),
+    ),
+    "craft": DataSource(
+        "CRAFT: nested and discontinuous concepts in full articles (University of Colorado)",
+        "labels CC BY 3.0; the articles are open access (see LICENSE)",
+        [
+            File(
+                "CRAFT.zip",
+                f"https://github.com/{_CRAFT}/archive/{_CRAFT_COMMIT}.zip",
+                signature=b"PK",
+            )
+        ]
+        + [File("LICENSE", f"{_GITHUB}/{_CRAFT}/{_CRAFT_COMMIT}/LICENSE.txt")],
+        conversions=_splits("{}.jsonl.gz"),
     ),
     "elmo": DataSource(
         "ELMo 5.5B, options and weights (Peters et al. 2018)",

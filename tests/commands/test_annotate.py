@@ -84,7 +84,7 @@ def test_mistakes_are_one_message(annotate, demo_archive, tmp_path, capsys, monk
     for arguments, message in [
         ([empty, output], "holds no jsonl documents"),
         ([empty, empty], "name another output"),
-        ([TEST, demo_archive("transition"), "--to", "jsonl"], "name another output"),
+        ([TEST, demo_archive("transition"), "--to", "jsonl"], "tar archives are not written"),
         ([TEST, output, "--cuda-device", 99], "no GPU 99"),
         ([TEST, output, "--workers", 2], "--ray"),
         ([TEST, output, "--ray", "local"], "pip install 'ray[data]'"),

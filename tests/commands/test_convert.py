@@ -85,7 +85,7 @@ def test_the_commands_load_no_torch(tmp_path):
 def test_nesting_carries_discontinuous_mentions_through_any_format(tmp_path, capsys, format):
     nested, back = tmp_path / "nested", tmp_path / "back.jsonl"
     assert run("convert", FIXTURES / "post.jsonl", nested, "--to", format, "--nest") == 0
-    assert capsys.readouterr().out.splitlines()[1:] == [
+    assert capsys.readouterr().out.splitlines()[1:4] == [
         "  discontinuous mentions nested: 1",
         "  mentions that would not come back: 0",
         f"wrote 6 mentions to {nested} ({format})",

@@ -15,10 +15,12 @@ from urllib.parse import urlsplit
 import pytest
 
 from ner_plugins.core.files import numbered_lines
+from ner_plugins.formats import read_documents
+from ner_plugins.formats.craft import ONTOLOGIES
 from ner_plugins.resources.checksums import CHECKSUMS
 from ner_plugins.resources.fetching import fault_of
 from ner_plugins.resources.sources import SOURCES
-from tests.formats.samples import FIXTURES, run, save
+from tests.formats.samples import FIXTURES, quoted, run, sample, save
 from tests.support import ROOT, real_data
 
 
@@ -93,6 +95,23 @@ def test_glove_comes_out_of_one_zip(server, expect, by_hand):
     assert run("download", "glove") == 0
     assert list(numbered_lines("data/glove/glove.6B.50d.subset.txt.gz")) == [(1, "the 50")]
     assert (written(), len(server.asked)) == (expected, 0 if by_hand else 1)
+
+
+def test_craft_is_built_from_its_knowtator_files(server, expect):
+    members = {f"articles/ids/craft-ids-{split}.txt": "7\n" for split in ("train", "dev", "test")}
+    members["articles/txt/7.txt"] = sample("knowtator/visit.txt")
+    for name in ONTOLOGIES:
+        marked = (
+            sample("knowtator/visit.txt.knowtator.xml") if name == "GO_BP" else "<annotations/>"
+        )
+        members[f"concept-annotation/{name}/{name}/knowtator/7.txt.knowtator.xml"] = marked
+    archive = Path(SOURCES["craft"].files[0].url).name
+    server.files[archive] = zipped({f"CRAFT-1/{name}": text for name, text in members.items()})
+    server.files["LICENSE.txt"] = expect("craft/LICENSE", b"terms")
+    assert run("download", "craft") == 0
+    [article] = read_documents("data/craft/dev.jsonl.gz")
+    assert (article.id, quoted([article])[1]) == ("7", ("GO_BP", "Malmö"))
+    assert article.mentions[1].concepts[0].name == "city"
 
 
 def test_genia_is_converted(server, expect):

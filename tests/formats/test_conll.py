@@ -1,6 +1,9 @@
+import random
+
 import pytest
 
 from ner_plugins.core.errors import InputError
+from ner_plugins.decoding.tags import Run, encode_tags
 from ner_plugins.formats import read_documents, write_documents
 from tests.formats.samples import document, quoted, save
 
@@ -26,6 +29,15 @@ def read(tmp_path):
         "# sent_id = B-1\n#\thttp://a.example [2009]\nmy O\n# see the notes\nleg B-ADR\npain I-ADR",
         "1\tmy\tO\tO\n2\tleg\tB-ADR\tO\n3\tpain\tI-ADR\tO\n",
         "-DOCSTART- -X- -X- O\n\nmy PRP I-NP O\nleg NN I-NP I-ADR\npain NN I-NP I-ADR\n",
+        "my O\nleg ADR\npain ADR\n",
+        "my O\nleg ADR-B\npain ADR-I\n",
+        "my _\nleg B-ADR\npain I-ADR\n",
+        "tag word\nO my\nB-ADR leg\nI-ADR pain\n",
+        "my\tO\n\tO\nleg\tB-ADR\npain\tI-ADR\n",
+        "my O O\nleg B-ADR knee\npain I-ADR O\n",
+        "1\tmy\tO\t-\tx1\n2\tleg\tB-ADR\t-\tx1\n3\tpain\tI-ADR\t-\t-\n",
+        "TOKEN\tNE-COARSE\tMISC\nmy\tO\t\nleg\tB-ADR\t\npain\tI-ADR\tEnd\n",
+        '"word"\t"tag"\n"my"\t"O"\n"leg"\t"B-ADR"\n"pain"\t"I-ADR"\n',
         "-DOCSTART- -X- O\nmy -X- _ O\nleg -X- _ B-ADR\npain -X- _ I-ADR\n",
     ],
 )
@@ -45,6 +57,9 @@ def test_files_as_people_save_them(read, content):
         ("# B-TAG\nflu I-TAG\n", "# flu", [("TAG", "# flu")]),
         ("New York\tB-Big city\nwon\tO\n", "New York won", [("Big city", "New York")]),
         ('""""\tO\nhi\tO\n","\tO\n', '" hi ,', []),
+        ("Ulm\tB-LOC,B-ORG\nwon\tO\n", "Ulm won", [("LOC", "Ulm"), ("ORG", "Ulm")]),
+        ("Bo B-PER|B-ORG\nAG I-ORG\n", "Bo AG", [("PER", "Bo"), ("ORG", "Bo AG")]),
+        ("Bo B-one|two\n", "Bo", [("one|two", "Bo")]),
         ("Hof\tB-ORG\tO\nUlm\tI-ORG\tB-LOC", "Hof Ulm", [("ORG", "Hof Ulm"), ("LOC", "Ulm")]),
     ],
 )
@@ -88,12 +103,13 @@ def test_a_hashtag_without_its_tag_does_not_vanish_unreported(read, caplog):
     [
         ("my O\n" * 11 + "leg\npain O\n", "line 12: 'leg' has 1 column"),
         ("my O\n\n" * 1200 + "my O\n#\n", "line 2402: '#' has 1 column"),
-        ("# a note here\nmy O\nleg ADR\n", "line 3: 'ADR' is not a tag"),
+        ("# a note here\nmy B-X\nleg ADR\n", "line 3: 'ADR' is not a tag"),
+        ("my PRP\nleg NN\n", "line 1: 'PRP' is not a tag"),
         ("my O O\nleg B-X O\npain X O\n", "line 3: 'X' is not a tag"),
         ("my,O\nleg,B-ADR\n", "line 1: 'my,O' has no tag column"),
         (SUZHOU.encode("gbk"), "name its encoding"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_faults_name_file_and_line(read, content, message):
     with pytest.raises(InputError, match=f"a.conll.*{message}"):
@@ -119,3 +135,21 @@ def test_documents_without_ids_keep_their_bounds(tmp_path):
     texts = ["One", "Two\nThree", "", "Four"]
     write_documents(map(document, texts), tmp_path / "a.conll")
     assert [each.text for each in read_documents(tmp_path / "a.conll")] == texts
+
+
+@pytest.mark.parametrize("scheme", ["BIO", "BIOES"])
+def test_any_nesting_comes_back_from_several_tags_in_a_cell(read, scheme):
+    chance, length = random.Random(0), 7
+    for _ in range(150):
+        runs = set()
+        for _ in range(chance.randint(1, 5)):
+            first, stop = sorted(chance.sample(range(length + 1), 2))
+            if not any(a < first < b < stop or first < a < stop < b for _, a, b in runs):
+                runs.add(Run(chance.choice("XY"), first, stop))
+        layers = [encode_tags([run], length, scheme) for run in sorted(runs)]
+        chance.shuffle(layers)
+        cells = [
+            "|".join(tag for tag in tags if tag != "O") or "O" for tags in zip(*layers, strict=True)
+        ]
+        [sentence] = read("".join(f"x\t{cell}\n" for cell in cells))
+        assert {(each.label, *each.spans[0]) for each in sentence.mentions} == runs

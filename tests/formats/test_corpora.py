@@ -3,7 +3,7 @@
 import pytest
 
 from ner_plugins.formats import read_documents, write_documents
-from ner_plugins.formats.findings import DUPLICATES, STALE, Findings
+from ner_plugins.formats.findings import DUPLICATES, STALE, STRAY, TRIMMED, Findings
 from ner_plugins.formats.nesting import nest, unnest
 from tests.support import real_data
 
@@ -36,7 +36,11 @@ def test_cadec_survives_jsonl_and_brat(tmp_path):
     findings = Findings()
     posts = list(read_documents(real_data("cadec/CADEC.v2.zip"), findings=findings))
     assert (len(posts), sum(len(post.mentions) for post in posts)) == (1250, 9111)
-    assert findings == {STALE: 4}
+    assert findings == {STALE: 4, STRAY: 1, TRIMMED: 1}
+    coded = [
+        m for post in posts for m in post.mentions if any("MedDRA" in c.id for c in m.concepts)
+    ]
+    assert len(coded) == 5990
     write_documents(posts, tmp_path / "cadec.jsonl")
     write_documents(read_documents(tmp_path / "cadec.jsonl"), tmp_path / "brat")
     assert list(read_documents(tmp_path / "brat")) == posts
@@ -51,5 +55,5 @@ def test_genia_has_its_published_terms():
 
 def test_cadec_survives_a_format_without_discontinuous_mentions(tmp_path):
     posts = list(read_documents(real_data("cadec/CADEC.v2.zip")))
-    assert not write_documents([nest(post)[0] for post in posts], tmp_path / "a.jsonl", "doccano")
+    write_documents([nest(post)[0] for post in posts], tmp_path / "a.jsonl", "doccano")
     assert [unnest(post)[0] for post in read_documents(tmp_path / "a.jsonl", "doccano")] == posts

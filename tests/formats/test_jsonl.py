@@ -5,7 +5,7 @@ import pytest
 from ner_plugins.core.errors import InputError
 from ner_plugins.formats import json_records, read_documents, write_documents
 from ner_plugins.formats.jsonl import document_from_json, document_to_json
-from tests.formats.samples import quoted, save
+from tests.formats.samples import FIXTURES, quoted, save
 
 LEG = {"text": "ok\u2028leg pain", "mentions": [{"label": "ADR", "spans": [[3, 11]]}]}
 LINE = json.dumps(LEG, ensure_ascii=False)
@@ -95,8 +95,8 @@ def test_any_layout_reads_alike(tmp_path, monkeypatch, content, chunk):
         (f"[{LINE},\n{LINE}", "line 2: .* before its closing"),
         (f"{LINE}\nleg pain", "line 2: expected a JSON object"),
         (f"{LINE}\n\n" + json.dumps(with_mention(spans=[[0, 9]])), r"line 3: .*\[0, 9\)"),
-        ('{"text": "rash", "label": [[0, 4, "ADR"]]}', "line 1: .* --from doccano"),
-        ('{"tokens": ["rash"], "ner_tags": ["B-ADR"]}', 'line 1: .* has "ner_tags"'),
+        (LINE + '\n{"text": "rash", "label": [[0, 4, "ADR"]]}', "line 2: .* --from doccano"),
+        (LINE + '\n{"tokens": ["rash"], "ner_tags": ["B-ADR"]}', "line 2: .* --from huggingface"),
     ],
     ids=range(7),
 )
@@ -120,3 +120,54 @@ def test_half_an_emoji_survives_in_json_and_is_refused_elsewhere(tmp_path):
     assert list(read_documents(tmp_path / "b.jsonl")) == documents
     with pytest.raises(InputError, match="half a character"):
         write_documents(documents, tmp_path / "b.conll")
+
+
+def test_details_links_and_the_users_own_keys_pass_through():
+    mention = {"id": "T1", "label": "ADR", "spans": [[0, 4]], "text": "rash", "checked_by": "x1"}
+    mention |= {"attributes": {"Negated": True}, "notes": ["sure"]}
+    mention["concepts"] = [{"id": "Terms:31", "name": "Rash", "score": 0.8}]
+    arguments = [{"role": "Theme", "id": "T1"}]
+    record = {"id": "p7", "text": "rash", "ward": "7B", "mentions": [mention]}
+    record["relations"] = [{"label": "Same", "arguments": arguments * 2}]
+    record["events"] = [{"id": "E1", "label": "Onset", "trigger": "T1", "arguments": arguments}]
+    document = document_from_json(record)
+    assert (document.fields, document.mentions[0].fields) == ({"ward": "7B"}, {"checked_by": "x1"})
+    assert document.events[0].targets == ["T1", "T1"]
+    assert document_to_json(document) == record
+
+
+def test_our_keys_in_another_shape_are_the_users_own():
+    record = with_mention(text="rash", id=[1], attributes="x", concepts=["C1"], notes="why")
+    record |= {"relations": [{"head": 0}], "events": "none"}
+    assert document_to_json(document_from_json(record)) == record
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"highlights": [{"begin": 0, "stop": 4}]},
+        {"marks": {"ADR": [[0, 4]]}},
+        {"bio": ["B-ADR"]},
+        {"Entities": ["rash"]},
+    ],
+)
+def test_an_unknown_key_that_looks_like_annotation_is_reported(tmp_path, caplog, fields):
+    own = {"tags": ["urgent"], "size": [3, 4], "meta": {"ward": "7B"}}
+    [post] = read_documents(save(tmp_path / "a.jsonl", {"text": "rash", **fields, **own}))
+    assert (post.labelled, post.fields) == (False, fields | own)
+    [warning] = caplog.messages
+    assert f'line 1: "{next(iter(fields))}" looks like annotation' in warning
+
+
+def test_a_file_of_the_first_release_reads_and_is_written_as_it_was(tmp_path):
+    stored = FIXTURES / "1" / "documents.jsonl"
+    documents = list(read_documents(stored))
+    assert quoted(documents) == [
+        ("Symptom", "Neck", "pain"),
+        ("Symptom", "hip pain"),
+        ("LOC", "苏州"),
+        ("ADR", "dizzy"),
+        ("ADR", "flu-like"),
+    ]
+    write_documents(documents, tmp_path / "a.jsonl")
+    assert (tmp_path / "a.jsonl").read_bytes() == stored.read_bytes()

@@ -1,13 +1,14 @@
 """The formats of Dai et al., W2NER, doccano, Label Studio and spaCy, and plain text."""
 
 import json
+import shutil
 
 import pytest
 
-from ner_plugins import Document
+from ner_plugins import Document, Mention
 from ner_plugins.core.errors import InputError
 from ner_plugins.formats import read_documents, write_documents
-from tests.formats.samples import document, quoted, save
+from tests.formats.samples import document, links, quoted, save
 
 NECK = [("ADR", "neck", "pain"), ("ADR", "hip pain")]
 DIZZY = {"start": 2, "end": 7, "text": "dizzy", "labels": ["ADR"]}
@@ -73,16 +74,32 @@ def test_doccano_files_that_scripts_made_may_count_code_points(read):
         task(work(), work(DIZZY, ground_truth=True)),
         {"data": {"post": "😖 dizzy"}, "completions": [work(DIZZY)]},
         [{"data": {"text": "😖 dizzy"}, "predictions": [work(DIZZY)]}],
+        task(
+            {
+                "result": [
+                    {"type": "taxonomy", "value": {"start": 2, "end": 7, "taxonomy": [["ADR"]]}}
+                ]
+            }
+        ),
         [{"text": "😖 dizzy", "created_at": "today", "ner": [DIZZY]}],
     ],
-    ids=["plain", "UTF-16", "agreeing", "ground truth", "early", "for import", "JSON-MIN"],
+    ids=[
+        "plain",
+        "UTF-16",
+        "agreeing",
+        "ground truth",
+        "early",
+        "for import",
+        "taxonomy",
+        "JSON-MIN",
+    ],
 )
 def test_label_studio_exports(read, content):
     assert quoted(read("label-studio", content)) == [("ADR", "dizzy")]
 
 
 def test_label_studio_suggestions_do_not_pass_for_gold(read, caplog):
-    assert quoted(read("label-studio", task(predictions=[work(DIZZY)]))) == []
+    assert not read("label-studio", task(predictions=[work(DIZZY)]))[0].labelled
     assert "nobody labelled this task" in caplog.text
 
 
@@ -109,6 +126,8 @@ def test_label_studio_annotators_who_differ_need_a_choice(read):
         ("doccano", {"text": "a", "mentions": [{}]}, "--from jsonl"),
         ("label-studio", [{"data": {"title": "a", "body": "b"}}], "--text-key"),
         ("label-studio", task(work({"start": 0, "end": 1})), "not a labelled span"),
+        ("label-studio", [{"data": {"text": "/data/upload/4/a.txt"}}], "the path"),
+        ("label-studio", [{"text": "s3://posts/a.txt", "annotation_id": 1}], "the path"),
         ("spacy", "leg pain", "is not a DocBin"),
     ],
 )
@@ -147,3 +166,94 @@ def test_text_is_a_document_a_file_or_a_line(tmp_path):
         ("p.7:2", ""),
         ("p.7:3", "Two."),
     ]
+
+
+def test_skipped_and_untouched_tasks_are_unlabelled(read):
+    full = [*task(), *task(work(was_cancelled=True)), {"data": {"text": "a"}}, *task(work())]
+    minimal = [{"id": n, "text": "a", "annotation_id": n or None, "annotator": 1} for n in (0, 1)]
+    assert [each.labelled for each in read("label-studio", full)] == [False, False, False, True]
+    assert [each.labelled for each in read("label-studio", minimal)] == [False, True]
+
+
+def test_json_min_has_a_record_for_each_annotator(read):
+    first, second = (
+        {"id": 1, "text": "😖 dizzy", "annotator": n, "annotation_id": n, "label": [DIZZY]}
+        for n in (1, 2)
+    )
+    assert quoted(read("label-studio", [first, second])) == [("ADR", "dizzy")]
+    with pytest.raises(InputError, match=r"differ \(by 1, 2\).*--annotator"):
+        read("label-studio", [first, second | {"label": []}])
+    assert quoted(read("label-studio", [first, second | {"label": []}], annotator=2)) == []
+
+
+def test_label_studio_keeps_choices_notes_relations_and_ids(read, tmp_path):
+    face = DIZZY | {"start": 0, "end": 1, "text": "😖"}
+    result = [
+        {
+            "id": "a",
+            "type": "choices",
+            "from_name": "grade",
+            "value": {"start": 2, "choices": ["mild"]},
+        },
+        {"id": "a", "type": "labels", "value": DIZZY, "meta": {"text": ["sure"]}},
+        {"id": "b", "type": "labels", "value": face},
+        {
+            "type": "relation",
+            "from_id": "a",
+            "to_id": "b",
+            "direction": "left",
+            "labels": ["Shows"],
+        },
+        {"type": "choices", "from_name": "mood", "value": {"choices": ["low"]}},
+    ]
+    [post] = read("label-studio", task({"result": result}, id=4))
+    assert (post.mentions[1].attributes, post.fields) == ({"grade": "mild"}, {"mood": "low"})
+    assert write_documents([post], tmp_path / "b", "label-studio") == {"attributes left out": 1}
+    [written] = json.loads((tmp_path / "b").read_bytes())
+    [again] = read("label-studio", [written | {"id": 99}])
+    assert (again.id, again.mentions[1].notes, again.fields) == (4, ("sure",), post.fields)
+    assert links([again]) == [("Shows", "😖", "dizzy")]
+
+
+@pytest.mark.parametrize(
+    ("score", "kind"),
+    [(0.5, "predictions"), (None, "annotations"), ("nothing found", "predictions")],
+)
+def test_a_models_work_never_passes_for_finished_human_work(tmp_path, score, kind):
+    found = [] if score == "nothing found" else [Mention("ADR", ((0, 4),), score)]
+    documents = [Document("well", []), Document("rash", found), Document("unread")]
+    write_documents(documents, tmp_path / "a", "label-studio")
+    tasks = json.loads((tmp_path / "a").read_text())
+    assert [each.keys() - {"data"} for each in tasks] == [{kind}, {kind}, set()]
+
+
+def test_doccanos_zip_gives_one_copy_of_each_text(tmp_path):
+    def export(**members):
+        for name, labels in members.items():
+            texts = [
+                {"id": n, "text": "rash", "label": each, "Comments": []}
+                for n, each in enumerate(labels)
+            ]
+            save(tmp_path / "export" / f"{name}.jsonl", "\n".join(map(json.dumps, texts)))
+        return shutil.make_archive(tmp_path / "a", "zip", tmp_path / "export")
+
+    rash = [[0, 4, "ADR"]]
+    path = export(admin=[[], [], []], a1=[rash, [], []], a2=[rash, rash, []])
+    assert [(each.id, len(each.mentions)) for each in read_documents(path)] == [
+        (0, 1),
+        (1, 1),
+        (2, 0),
+    ]
+    path = export(a2=[[[0, 3, "ADR"]], [], []])
+    with pytest.raises(InputError, match=r"document 0 .* differ \(by a1, a2\).*--annotator"):
+        list(read_documents(path))
+    assert quoted(read_documents(path, annotator="a2")) == [("ADR", "ras")]
+
+
+def test_doccanos_relations_and_its_rule_on_overlaps(read, tmp_path, caplog):
+    entities = [{"id": n, "label": "X", "start_offset": 0, "end_offset": n} for n in (1, 2)]
+    relations = [{"id": 1, "from_id": 1, "to_id": 2, "type": "In"}]
+    posts = read("doccano", {"text": "ab", "entities": entities, "relations": relations})
+    assert links(posts) == [("In", "a", "ab")]
+    assert write_documents(posts, tmp_path / "b", "doccano")["relations left out"] == 1
+    assert "Allow overlapping spans" in caplog.text

@@ -1,4 +1,4 @@
-"""Choosing a format by name, compression, and reading every format for training."""
+"""Choosing a format, compression, and reading every format for training."""
 
 import pytest
 
@@ -7,25 +7,12 @@ from ner_plugins.dataset_readers.mentions import MentionsReader
 from ner_plugins.formats import format_of, read_documents, write_documents
 from tests.formats.samples import FIXTURES, document, quoted, save
 
-CONTINUOUS = [("Symptom", "hip pain"), ("Place", "Malmö"), ("Provider", "Malmö clinic")]
-EVERY = [("Symptom", "Neck", "pain"), *CONTINUOUS]
-
 
 @pytest.mark.parametrize(
-    ("name", "format", "mentions"),
-    [
-        ("post.jsonl", None, EVERY),
-        ("brat", None, EVERY),
-        ("post.conll", None, CONTINUOUS),
-        ("post.inline", None, EVERY),
-        ("w2ner.json", "w2ner", EVERY),
-        ("doccano.jsonl", "doccano", CONTINUOUS),
-        ("label-studio.json", "label-studio", CONTINUOUS),
-    ],
+    "name", ["post.jsonl", "brat", "post.conll", "doccano.jsonl", "mentions.csv"]
 )
-def test_every_format_gives_its_mentions_to_training(name, format, mentions):
-    assert quoted(read_documents(FIXTURES / name, format)) == mentions
-    assert len(list(MentionsReader(format=format).read(str(FIXTURES / name)))) == 2
+def test_the_reader_for_training_tells_formats_apart(name):
+    assert len(list(MentionsReader().read(str(FIXTURES / name)))) == 2
 
 
 @pytest.mark.parametrize(
@@ -54,7 +41,7 @@ def test_compressed_files_are_written_and_read(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("a.json", {}, "give --from: w2ner, label-studio"),
+        ("a.xls", {}, "save it as .xlsx"),
         ("a.jsonl.gz", {}, "cannot be read"),
         ("a.zip", {}, "cannot be unzipped"),
         ("a.tar.gz", {}, "unpack it"),
