@@ -1,24 +1,52 @@
-"""The command as a process of its own: its log, and how it stops."""
+"""The command as a process of its own: a real model, its log, and how it stops."""
 
+import json
 import re
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from tests.server import stand_ins
 from tests.server.stand_ins import Client, answer, wait_until
 
+MODEL = Path(__file__).parents[2] / "fixtures/models/1/span_grid.ner"
+
+
+@contextmanager
+def running(*command):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        try:
+            announced = re.search(r"http://127\.0\.0\.1:(\d+)", process.stdout.readline())
+            process.client = Client(int(announced[1]))
+            yield process
+        finally:
+            process.kill()
+
 
 @pytest.fixture
 def process():
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, stand_ins.__file__], text=True, **pipes) as process:
-        announced = re.search(r"http://127\.0\.0\.1:(\d+)", process.stdout.readline())
-        process.client = Client(int(announced[1]))
+    with running(sys.executable, stand_ins.__file__) as process:
         yield process
-        process.kill()
+
+
+def test_a_stored_model_gives_its_stored_mentions_to_clients_that_ask_together():
+    stored = [json.loads(line) for line in MODEL.with_suffix(".jsonl").read_bytes().splitlines()]
+    command = Path(sys.executable).with_name("ner-plugins")
+    with running(command, "serve", MODEL, "--port", "0") as process:
+        connections = [process.client.send("/annotate", each["text"]) for each in stored]
+        for expected, connection in zip(stored, connections, strict=True):
+            assert answer(connection).json["mentions"] == [
+                each | {"score": pytest.approx(each["score"], abs=0.01)}
+                for each in expected["mentions"]
+            ]
+        assert process.client("/info").json["labels"] == ["ADR", "Drug"]
+        process.terminate()
+        assert (process.communicate(timeout=30), process.returncode) == (("", ""), 0)
 
 
 def has_stopped_listening(client):
