@@ -54,11 +54,22 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 
 # The benchmarks read data/, which `ner-plugins download` fills; see docs/speed.md.
-ENGLISH := $(RUNS)/cadec/span_grid/model.tar.gz $(RUNS)/cadec/transition_glove/model.tar.gz
-CHINESE := $(RUNS)/resume/wc_lstm/model.tar.gz
+ENGLISH := cadec/span_grid cadec/transition_glove
+CHINESE := resume/wc_lstm
 TAGGER := $(RUNS)/pmb/window_bilstm/model.tar.gz
 BEST := $(RUNS)/cadec/best/model.tar.gz
 SPACY := runs/new-user/cadec/spacy/model-best runs/new-user/weibo/spacy/model-best
+archives = $(2:%=$(1)/%/model.tar.gz)
+
+# Some timings are ratios to the first release, which trains the models for them itself.
+FIRST := $(RUNS)/first-release
+
+$(FIRST)/setup.py:
+	mkdir -p $(@D) && git archive 37abf92 | tar -x -C $(@D)
+
+$(FIRST)/runs/%/model.tar.gz: | $(FIRST)/setup.py $(VENV)/installed-dev
+	cd $(FIRST) && ln -sfn $(abspath data) data && \
+	    PYTHONPATH=. $(BIN)/allennlp train training_config/$*.jsonnet -s runs/$* --force
 
 $(RUNS)/%/model.tar.gz: | $(VENV)/installed-dev
 	$(BIN)/allennlp train training_config/$*.jsonnet -s $(@D) --force
@@ -66,9 +77,14 @@ $(RUNS)/%/model.tar.gz: | $(VENV)/installed-dev
 runs/new-user/%/spacy/model-best: | $(VENV)/installed-dev
 	$(BIN)/python benchmarks/new_user.py $* spacy --steps 200
 
-bench: $(ENGLISH) $(CHINESE) $(TAGGER) $(BEST) $(SPACY)
-	$(BIN)/python benchmarks/interfaces.py --english $(ENGLISH) --chinese $(CHINESE)
-	$(BIN)/python benchmarks/commands.py --english $(ENGLISH) --chinese $(CHINESE) --tagger $(TAGGER)
+bench: $(call archives,$(FIRST)/runs,$(ENGLISH) $(CHINESE))
+bench: $(call archives,$(RUNS),cadec/span_grid $(CHINESE))
+bench: $(TAGGER) $(BEST) $(SPACY)
+	$(BIN)/python benchmarks/interfaces.py $(FIRST) \
+	    --english $(call archives,$(FIRST)/runs,$(ENGLISH)) \
+	    --chinese $(call archives,$(FIRST)/runs,$(CHINESE))
+	$(BIN)/python benchmarks/commands.py --english $(RUNS)/cadec/span_grid/model.tar.gz \
+	    --chinese $(call archives,$(RUNS),$(CHINESE)) --tagger $(TAGGER)
 	$(BIN)/python benchmarks/serve.py $(RUNS)/cadec/span_grid/model.ner
 	$(BIN)/python benchmarks/embedders.py transformer $(BEST)
 	$(BIN)/python benchmarks/embedders.py elmo

@@ -1,5 +1,5 @@
-"""Whole commands on one core, start-up included: on one sentence, a test set, ten times that, and
-those ten copies as one document. It reads data/. See docs/speed.md.
+"""Whole commands on one core, start-up included: on one sentence, ten copies of a test set, and
+those copies as one document. It reads data/. See docs/speed.md.
 """
 
 import argparse
@@ -7,35 +7,32 @@ import json
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
-import time
 from functools import cache
 from pathlib import Path
 
 from new_user import documents
+from processes import seconds_and_megabytes
 
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.passages import passages_of
 from ner_plugins.core.tokens import split_characters, split_words
 from ner_plugins.formats import read_documents, write_documents
 
-SIZES = ("one sentence", "test set", "ten times", "one document")
-# A child's peak includes its parent's memory, so a small process starts each command.
-MEASURE = (
-    "import resource, subprocess, sys;"
-    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)"
-)
+SIZES = ("one sentence", "ten times", "one document")
 PREDICT = "allennlp predict {archive} {texts} --output-file out.jsonl --silent"
-WITH_ANY_MODEL = ("allennlp train config.json -s run --force", "allennlp evaluate {archive} {gold}")
-WITH_MENTIONS = (*WITH_ANY_MODEL, PREDICT, "ner-plugins annotate {archive} {texts} out.jsonl")
+WITH_ARCHIVE = (
+    "allennlp train config.json -s run --force",
+    "allennlp evaluate {archive} {gold}",
+    PREDICT,
+)
+WITH_MENTIONS = (*WITH_ARCHIVE, "ner-plugins annotate {model} {texts} out.jsonl")
 WITH_NO_MODEL = (
     "ner-plugins convert {gold} out.conll --nest",
     "ner-plugins check {gold}",
     "ner-plugins score {gold} {gold}",
     "ner-plugins show {gold} -o out.html",
-    "ner-plugins init --train {gold} --dev {gold} -o out.jsonnet --force",
+    "ner-plugins init --train {gold} -o out.jsonnet --force",
 )
 ADDED_START = (
     "import time, allennlp.commands; start = time.perf_counter(); import ner_plugins;"
@@ -73,7 +70,7 @@ def mention_files(language, folder, only_label=None):
         for each in sentences(language)
     ]
     first = next(document for document in test if document.mentions)
-    for size, part in enumerate([[first], test, test * 10, [joined(test * 10)]]):
+    for size, part in enumerate([[first], test * 10, [joined(test * 10)]]):
         write_documents(part, gold := folder / f"{size}.jsonl")
         texts = write_texts((each.text for each in part), folder / f"{size}.texts.jsonl")
         yield {"gold": gold, "texts": texts}
@@ -82,17 +79,16 @@ def mention_files(language, folder, only_label=None):
 def tagger_files(folder):
     """Columns mark no documents, so only `predict` tells the last two sizes apart."""
     test = Path("data/pmb/test.conll").read_text("utf-8").strip().split("\n\n")
-    for size, part in enumerate([test[:1], test, test * 10, test * 10]):
+    for size, part in enumerate([test[:1], test * 10, test * 10]):
         (gold := folder / f"{size}.conll").write_text("\n\n".join(part) + "\n", "utf-8")
         rows = ([row for row in block.splitlines() if row[0] != "#"] for block in part)
         texts = [" ".join(row.split("\t")[0] for row in block) for block in rows]
-        texts = ["\n".join(texts)] if size == 3 else texts
+        texts = ["\n".join(texts)] if size == 2 else texts
         yield {"gold": gold, "texts": write_texts(texts, folder / f"{size}.texts.jsonl")}
 
 
 def one_epoch(archive, gold):
-    with tarfile.open(archive) as members:
-        config = json.load(members.extractfile("config.json"))
+    config = json.loads(archive.with_name("config.json").read_bytes())
     if (reader := config["dataset_reader"])["type"] == "cadec":
         config["dataset_reader"] = {"token_indexers": reader["token_indexers"], "type": "mentions"}
     config |= {"train_data_path": str(gold), "validation_data_path": None}
@@ -101,22 +97,18 @@ def one_epoch(archive, gold):
 
 
 def measure(line, files, folder, archive):
-    tool, *arguments = [word.format(archive=archive, **files) for word in line.split()]
+    model = archive and archive.with_name("model.ner")
+    tool, *arguments = [word.format(archive=archive, model=model, **files) for word in line.split()]
     if archive:
         config = one_epoch(archive, files["gold"])
         (folder / "config.json").write_text(json.dumps(config))
         if arguments[0] == "evaluate":
             arguments += ["-o", json.dumps({"dataset_reader": config["dataset_reader"]})]
-    command = [sys.executable, "-c", MEASURE, Path(sys.executable).with_name(tool), *arguments]
-    start = time.perf_counter()
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stderr)
-    return time.perf_counter() - start, int(done.stdout)
+    return seconds_and_megabytes([Path(sys.executable).with_name(tool), *arguments], cwd=folder)
 
 
 def table(title, lines, sizes, folder, archive=None):
-    print(f"\n| {title} | {' | '.join(SIZES)} | Peak MB |\n|---|{'--:|' * 5}")
+    print(f"\n| {title} | {' | '.join(SIZES)} | Peak MB |\n|---|{'--:|' * 4}")
     sizes = list(sizes)
     for line in lines:
         seconds, peaks = zip(
@@ -141,7 +133,7 @@ def main():
         for kind, lines, files in (
             ("english", WITH_MENTIONS, lambda: mention_files("english", folder, "ADR")),
             ("chinese", WITH_MENTIONS, lambda: mention_files("chinese", folder)),
-            ("tagger", (*WITH_ANY_MODEL, PREDICT), lambda: tagger_files(folder)),
+            ("tagger", WITH_ARCHIVE, lambda: tagger_files(folder)),
         ):
             for archive in getattr(arguments, kind):
                 table(archive, lines, files(), folder, archive.resolve())

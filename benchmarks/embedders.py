@@ -90,7 +90,7 @@ def transformer(arguments: argparse.Namespace) -> None:
     passages = (one["batch"].passage for one in archive.dataset_reader.read(arguments.split))
     gold = [passage.excerpt(passage.gold) for passage in passages]
     ours, our_f1 = seconds_and_f1(predictor, gold, len(gold))
-    name = archive.config.as_flat_dict()[f"{EMBEDDERS}.pieces.pretrained_file"]
+    name = archive.model.description.transformer.name
     grouping = "ner_plugins.models.mention_model.like_lengths"
     with tempfile.TemporaryDirectory() as folder, patch(grouping, all_together):
         use_stock_embedder(predictor, name, folder)

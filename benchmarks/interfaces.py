@@ -1,22 +1,24 @@
-"""Raw text to mentions through Python and the spaCy component, on one core, beside spaCy's own.
+"""Raw text to mentions through each way in, beside spaCy and beside the first release.
 
-Give it archives trained on English or Chinese. It reads data/, and the spaCy models that
-new_user.py leaves. The text is the test split. See docs/speed.md.
+Give it archives that the first release trained, so that both run the same weights. It reads data/,
+and the spaCy models that new_user.py leaves. The text is the test split. See docs/speed.md.
 """
 
 import argparse
+import json
 import os
-import time
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
-os.environ["OMP_NUM_THREADS"] = "1"
+from new_user import documents
+from processes import seconds_and_megabytes
 
-import spacy  # noqa: E402
-from new_user import documents  # noqa: E402
-
-import ner_plugins  # noqa: E402
-from ner_plugins.formats import read_documents  # noqa: E402
+from ner_plugins.formats import read_documents
 
 PEERS = {"english": "runs/new-user/cadec", "chinese": "runs/new-user/weibo"}
+TOOL = Path(sys.executable).with_name("ner-plugins")
 
 
 def sentences(language):
@@ -26,66 +28,65 @@ def sentences(language):
     return [line for line in lines if line.strip()]
 
 
-def seconds(work, repeats=5):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return sorted(times)[repeats // 2]
+def environment(threads=1, source=None):
+    changes = {"OMP_NUM_THREADS": str(threads)} | ({"PYTHONPATH": str(source)} if source else {})
+    return os.environ | changes
 
 
-def network_share(annotator, texts):
-    """The share of the time from texts to documents that `encode` and `decode` take."""
-    model, spent = annotator._predictor._model, []
-
-    def timed(method):
-        def call(*arguments):
-            start = time.perf_counter()
-            result = method(*arguments)
-            spent.append(time.perf_counter() - start)
-            return result
-
-        return call
-
-    model.encode, model.decode = timed(model.encode), timed(model.decode)
-    whole = seconds(lambda: list(annotator.pipe(texts)), 1)
-    del model.encode, model.decode
-    return sum(spent) / whole
+def rates(model, texts, ways, **settings):
+    """Sentences a second by each way, in a process of its own."""
+    command = [sys.executable, Path(__file__).with_name("rates.py"), model, *ways]
+    output = subprocess.check_output(
+        command, input=json.dumps(texts).encode(), env=environment(**settings)
+    )
+    return json.loads(output)
 
 
-def report(archive, texts, peer_rate):
-    annotator, component = ner_plugins.load(archive), spacy.blank("xx")
-    component.add_pipe("ner_plugins", config={"archive": archive})
-    # The component loads its model at its first text.
-    annotator(texts[0])
-    component(texts[0])
-    print(f"\n{archive}")
-    hundred_calls = seconds(lambda: list(map(annotator, texts[:100])))
-    print(f"  one sentence a call     {10 * hundred_calls:.2f} ms")
-    for name, work, copies in (
-        ("pipe", lambda: list(annotator.pipe(texts)), 1),
-        ("pipe, ten times", lambda: list(annotator.pipe(texts * 10)), 10),
-        ("one long document", lambda: annotator("\n".join(texts * 10)), 10),
-        ("spaCy component", lambda: list(component.pipe(texts)), 1),
-    ):
-        rate = copies * len(texts) / seconds(work, 5 if copies == 1 else 1)
-        print(f"  {name:23} {rate:,.0f} sentences/s, {rate / peer_rate:.1f}x")
-    print(f"  network's share of pipe {network_share(annotator, texts * 10):.0%}")
+def annotate_one(model, text, folder, **settings):
+    (folder / "one.jsonl").write_text(json.dumps({"text": text}))
+    command = [TOOL, "annotate", model, folder / "one.jsonl", folder / "found.jsonl"]
+    return sorted(seconds_and_megabytes(command, env=environment(**settings)) for _ in range(3))[1]
+
+
+def report(archive, texts, peer, released, folder):
+    model = folder / "model.ner"
+    subprocess.run([TOOL, "export", archive, model], check=True, stdout=subprocess.DEVNULL)
+    before = rates(archive, texts, ["pipe", "calls"], source=released)
+    ours = rates(model, texts, ["pipe", "ten times", "one document", "component", "calls"])
+    ours["ten times, two threads"] = rates(model, texts, ["ten times"], threads=2)["ten times"]
+    ours["archive"] = rates(archive, texts, ["pipe"])["pipe"]
+    ours["archive, first release"] = before["pipe"]
+    print(f"\n{archive}, as a model.ner of {model.stat().st_size >> 20} MB")
+    calls = ours.pop("calls")
+    for name, rate in ours.items():
+        print(f"  {name:24} {rate:6,.0f} sentences/s, {rate / peer:.1f}x")
+    print(
+        f"  one sentence a call      {1000 / calls:.2f} ms against the first release's "
+        f"{1000 / before['calls']:.2f}, {calls / before['calls']:.1f}x"
+    )
+    seconds, megabytes = annotate_one(model, texts[0], folder)
+    earlier, earlier_megabytes = annotate_one(archive, texts[0], folder, source=released)
+    print(
+        f"  annotate, one sentence   {seconds:.2f} s and {megabytes} MB against {earlier:.2f} s "
+        f"and {earlier_megabytes} MB, {earlier / seconds:.1f}x",
+        flush=True,
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("released", type=Path, help="a folder with the first release's source")
     for language in PEERS:
         parser.add_argument(f"--{language}", nargs="+", default=[], metavar="ARCHIVE")
     arguments = parser.parse_args()
-    for language, folder in PEERS.items():
+    for language, trained in PEERS.items():
         if archives := getattr(arguments, language):
-            texts, peer = sentences(language), spacy.load(f"{folder}/spacy/model-best")
-            rate = len(texts) / seconds(lambda peer=peer, texts=texts: list(peer.pipe(texts)))
-            print(f"\nspaCy's {peer.pipe_names[-1]}: {rate:,.0f} {language} sentences/s")
+            texts = sentences(language)
+            peer = rates(f"{trained}/spacy/model-best", texts, ["spacy"])["spacy"]
+            print(f"\nspaCy: {peer:,.0f} {language} sentences/s")
             for archive in archives:
-                report(archive, texts, rate)
+                with tempfile.TemporaryDirectory() as folder:
+                    report(archive, texts, peer, arguments.released.resolve(), Path(folder))
 
 
 if __name__ == "__main__":

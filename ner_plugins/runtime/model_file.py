@@ -44,7 +44,9 @@ def write_model_file(description: dict[str, Any], path: Path) -> None:
         nonlocal size
         offset, size = size, _aligned(size + array.nbytes)
         content = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
-        blocks.extend([content.reshape(-1).view(np.uint8).data, bytes(size - offset - array.nbytes)])
+        blocks.extend(
+            [content.reshape(-1).view(np.uint8).data, bytes(size - offset - array.nbytes)]
+        )
         return {"array": [array.dtype.name, array.shape, offset]}
 
     text = json.dumps(description, default=placed).encode()
