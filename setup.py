@@ -24,6 +24,7 @@ TRAINING = [
     "pillow",
     "pooch",
     "requests",
+    "safetensors",
     "scipy",
     "tokenizers",
     "urllib3>=2",  # earlier releases let a download that was cut short pass

@@ -13,7 +13,7 @@ import ner_plugins
 from ner_plugins import Mention
 from ner_plugins.core.errors import InputError
 from ner_plugins.formats import read_documents
-from tests.support import DEMO
+from tests.support import DEMO, ROOT
 
 TEXTS = ["", *(document.text for document in read_documents(DEMO / "english/test.jsonl"))]
 
@@ -133,6 +133,14 @@ def test_a_mention_that_is_cut_is_left_out(nlp):
     assert quoted(doc[4:].as_doc(copy_user_data=True)) == [("ADR", "hip pain")]
     assert quoted(doc[1:5].as_doc(copy_user_data=True)) == []
     assert quoted(nlp(doc)) == quoted(nlp(doc.text))
+
+
+def test_a_model_file_serves_and_is_saved_as_an_archive_is(tmp_path):
+    model = ROOT / "fixtures/models/1/span_grid.ner"
+    pipeline(model).to_disk(tmp_path)
+    stored = list(read_documents(model.with_suffix(".jsonl")))
+    docs = spacy.load(tmp_path).pipe(document.text for document in stored)
+    assert [doc._.mentions for doc in docs] == [document.mentions for document in stored]
 
 
 def test_a_faulty_archive_is_named(tmp_path):

@@ -1,4 +1,4 @@
-"""Annotating with Ray Data. The archive and the documents travel through Ray's object store, so
+"""Annotating with Ray Data. The model and the documents travel through Ray's object store, so
 the other machines need none of the files."""
 
 import importlib.util
@@ -17,7 +17,9 @@ from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import reading
 from ner_plugins.features.batching import batches_of
-from ner_plugins.workflows.loading import load, load_bytes
+from ner_plugins.workflows.loading import is_model_file, load_bytes
+
+logger = logging.getLogger(__name__)
 
 Row = dict[str, bytes]
 
@@ -28,14 +30,31 @@ def annotate_on_ray(
     """A row is one batch as a single process would form it, so the results are the same."""
     if importlib.util.find_spec("ray") is None:
         raise InputError("Ray is not installed; run `pip install 'ray[data]'`")
-    # A faulty archive is refused here, once, and not by every worker.
-    load(archive)
-    with reading(archive):
-        content = archive.read_bytes()
+    content = _for_workers(archive, on_gpu)
     # Ray takes an empty address as it takes "local".
     address = address or "local"
     with _kept_on_this_machine() if address == "local" else nullcontext():
         yield from _annotated(content, archive, documents, address, workers, on_gpu)
+
+
+def _for_workers(model: Path, on_gpu: bool) -> bytes:
+    """A model.ner wherever one can serve, since a worker then needs no torch to start."""
+    with reading(model):
+        content = model.read_bytes()
+    # A faulty model is refused here, once, and not by every worker. This machine may have no GPU,
+    # but a model.ner that is asked for one should say that it takes none.
+    load_bytes(content, model, 0 if on_gpu and is_model_file(content) else -1)
+    if on_gpu or is_model_file(content):
+        return content
+    from ner_plugins.workflows.exporting import MODEL_FILE, export
+
+    with tempfile.TemporaryDirectory(prefix="ner-plugins-") as folder:
+        try:
+            export(model, exported := Path(folder, MODEL_FILE))
+        except Exception as error:  # Tracing can fail in any way, and the archive still serves.
+            logger.warning("warning: the workers load the archive, and torch with it: %s", error)
+            return content
+        return exported.read_bytes()
 
 
 @contextmanager

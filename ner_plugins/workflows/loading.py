@@ -79,14 +79,14 @@ def load(archive: PathLike, cuda_device: int = -1) -> Annotator:
     if path.is_dir():
         return _from_archive(path, _mapped_if_there(path / "model.tar.gz"), path, cuda_device)
     content = _mapped(path)
-    if _is_model_file(content):
+    if is_model_file(content):
         return _from_model_file(content, archive, cuda_device)
     return _from_archive(path, content, archive, cuda_device)
 
 
 def load_bytes(content: bytes, name: PathLike, cuda_device: int = -1) -> Annotator:
     """`load`, for a model that has travelled in memory. Errors call it by `name`."""
-    if _is_model_file(content):
+    if is_model_file(content):
         return _from_model_file(content, name, cuda_device)
     with _as_file(content, name) as path:
         return _from_archive(path, content, name, cuda_device)
@@ -182,14 +182,14 @@ def _card_in(content: Content, name: PathLike) -> dict[str, Any]:
     from ner_plugins.archives.contents import summary_of
     from ner_plugins.runtime.model_file import read_model_file
 
-    if not _is_model_file(content):
+    if not is_model_file(content):
         with _as_file(content, name) as path:
             return summary_of(path).card
     with _faults_of(name):
         return dict(read_model_file(content)["card"])
 
 
-def _is_model_file(content: Content) -> bool:
+def is_model_file(content: Content) -> bool:
     """Whatever is not gzip is taken for one, so that a damaged one needs no torch to be refused."""
     return content[:2] != b"\x1f\x8b"
 

@@ -10,15 +10,18 @@ from pathlib import Path
 
 import pytest
 
+from ner_plugins.core.errors import InputError
 from ner_plugins.features.batching import BATCH_CHARACTERS
 from ner_plugins.formats import read_documents
 from ner_plugins.workflows import annotate_on_ray
+from ner_plugins.workflows.loading import is_model_file
 from tests.formats.samples import run
 from tests.support import DEMO, ROOT, record, write_jsonl
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs Ray")
 
 MODEL = ROOT / "fixtures/archives/1/span_grid.tar.gz"
+MODEL_FILE = ROOT / "fixtures/models/1/span_grid.ner"
 TEST = DEMO / "english/test.jsonl"
 
 
@@ -34,10 +37,19 @@ def prevention(monkeypatch):
     before = dict(os.environ)
     with monkeypatch.context() as patch:
         patch.setattr(annotate_on_ray, "_annotated", in_place_of_ray)
-        list(annotate_on_ray.annotate_on_ray(MODEL, [], "local", None, False))
+        list(annotate_on_ray.annotate_on_ray(MODEL_FILE, [], "local", None, False))
     assert seen["config"].startswith("provider:") and '"TPU": 0' in seen["RAY_OVERRIDE_RESOURCES"]
     assert seen["RAY_USAGE_STATS_ENABLED"] == seen["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0"
     assert dict(os.environ) == before and not Path(seen["HOME"]).exists()
+
+
+def test_workers_get_a_model_file_wherever_one_can_serve():
+    assert is_model_file(annotate_on_ray._for_workers(MODEL, False))
+    assert annotate_on_ray._for_workers(MODEL, True) == MODEL.read_bytes()
+    elmo = MODEL.with_name("elmo.tar.gz")
+    assert annotate_on_ray._for_workers(elmo, False) == elmo.read_bytes()
+    with pytest.raises(InputError, match="CPU only"):
+        annotate_on_ray._for_workers(MODEL_FILE, True)
 
 
 def test_ray_gives_the_same_output_and_asks_nobody(prevention, tmp_path):
@@ -45,8 +57,8 @@ def test_ray_gives_the_same_output_and_asks_nobody(prevention, tmp_path):
     # Blanks fill a batch at no cost to the model.
     whole_batch = record("I had nausea." + " " * BATCH_CHARACTERS)
     source = write_jsonl(tmp_path / "in.jsonl", [*records, whole_batch] * 3 + records[:5])
-    assert run("annotate", MODEL, source, tmp_path / "alone.jsonl") == 0
-    command = [Path(sys.executable).with_name("ner-plugins"), "annotate", MODEL, source]
+    assert run("annotate", MODEL_FILE, source, tmp_path / "alone.jsonl") == 0
+    command = [Path(sys.executable).with_name("ner-plugins"), "annotate", MODEL_FILE, source]
     command += [tmp_path / "ray.jsonl", "--ray", "local"]
     # Any request would end at this proxy. Ray's sockets need a shorter path than tmp_path.
     with socket.create_server(("127.0.0.1", 0)) as proxy, tempfile.TemporaryDirectory() as scratch:
