@@ -1,4 +1,4 @@
-"""The README's walk-through, run from its own text."""
+"""The guide, whose lines the README repeats, run from its own text."""
 
 import json
 import os
@@ -18,9 +18,15 @@ def test_from_a_brat_folder_to_an_annotator(tmp_path, monkeypatch, capsys):
     write_documents(documents, tmp_path / "notes", "brat")
     commands, program, _ = blocks("Your own files")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(
-        ["sh", "-ec", commands], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+    guide = re.findall(
+        r"^```sh\n(.*?)^```$", (ROOT / "docs/guide.md").read_text("utf-8"), re.S | re.M
     )
+    lines = "".join(guide).splitlines()
+    assert set(commands.splitlines()) <= set(lines)
+    subprocess.run(
+        ["sh", "-ec", "\n".join(lines)], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+    )
+    assert (tmp_path / "found.xlsx").exists()
     assert json.loads((tmp_path / "runs/ner/metrics.json").read_text())["best_validation_f1"] > 0.7
     assert "<html" in (tmp_path / "mistakes.html").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
