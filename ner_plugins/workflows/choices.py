@@ -23,7 +23,7 @@ _HAN, _KANA = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hiragana}\p{Katakan
 _TOKENS_A_RUN, _FEWEST_STEPS = 3_000_000, 1000
 _LARGE = 250_000
 # Real text is often in lower case, in upper case or unpunctuated, and annotated text seldom.
-_RESTYLED_SHARE = 0.25
+_RESTYLED_SHARE = 0.15
 # Fewer pieces than this leave no room for a window between a transformer's marks.
 _SHORTEST_LENGTH_LIMIT = 16
 
