@@ -67,7 +67,6 @@ MODELS = ["datasets", "ftfy", "py-rouge", "setuptools<81", "word2number"]
 RAY = ["ray[data]>=2.61"]
 
 DEV = [
-    "bioc>=2.1",
     "dkpro-cassis>=0.10",
     "gensim",
     "httpx",
