@@ -34,6 +34,9 @@ class GridDecoder:
         self._kinds = np.array([kind for _, kind in self.channels])
         self._label_ids = (self._kinds == grid.WHOLE).cumsum() - 1
         self._is_part = np.isin(self._kinds, (grid.FRAGMENT, grid.GAP))
+        self.set_thresholds(threshold, part_threshold)
+
+    def set_thresholds(self, threshold: float, part_threshold: float) -> None:
         least = np.where(self._is_part, part_threshold, threshold)
         self.least_logits = np.log(least / (1 - least)).astype(np.float32)
 

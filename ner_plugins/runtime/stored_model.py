@@ -8,6 +8,7 @@ from ner_plugins.runtime.array_model import FEATURES, ArrayModel
 from ner_plugins.runtime.heads import HEADS
 from ner_plugins.runtime.onnx_network import OnnxNetwork, thread_count
 from ner_plugins.runtime.pipeline import Pipeline
+from ner_plugins.runtime.thresholds import with_threshold
 
 # A `kind`, which is a key of `FEATURES` or `HEADS`, and the `settings` that build it.
 Part = dict[str, Any]
@@ -25,13 +26,15 @@ class StoredModel:
     head: Part
     functions: dict[str, dict[str, Any]]
 
-    def pipeline(self) -> Pipeline:
+    def pipeline(self, threshold: float | None = None) -> Pipeline:
         if self.window < SMALLEST_WINDOW:
             raise ValueError(f"a window of {self.window} tokens")
         features = {key: built(part, FEATURES) for key, part in self.features.items()}
         network = OnnxNetwork(self.functions)
-        model = ArrayModel(features, network, built(self.head, HEADS), thread_count())
-        return Pipeline(Segmenter(**self.segmenter), self.window, set(self.non_breaking), model)
+        head = built(self.head, HEADS)
+        model = ArrayModel(features, network, head, thread_count())
+        pipeline = Pipeline(Segmenter(**self.segmenter), self.window, set(self.non_breaking), model)
+        return with_threshold(pipeline, getattr(head, "decoder", None), threshold)
 
 
 def built(part: Part, kinds: dict[str, Any]) -> Any:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
@@ -29,27 +29,29 @@ Content = bytes | mmap.mmap
 Annotate = Callable[[Sequence[Document]], list[Document]]
 
 
+class _Source(NamedTuple):
+    """All that is needed to load a model again."""
+
+    content: Content
+    name: PathLike
+    cuda_device: int
+    threshold: float | None
+
+
 class Annotator:
     """A loaded model. Threads may share it, and take turns a batch at a time. Its pickle holds
     the model, so other processes need no file."""
 
-    def __init__(
-        self,
-        annotate: Annotate,
-        labels: Iterable[str],
-        content: Content,
-        name: PathLike,
-        cuda_device: int = -1,
-    ) -> None:
+    def __init__(self, annotate: Annotate, labels: Iterable[str], source: _Source) -> None:
         self.labels = tuple(sorted(labels))
-        self._annotate, self._source = annotate, (content, name, cuda_device)
+        self._annotate, self._source = annotate, source
         # ELMo's LSTM and the tokenizers of transformers keep state during a call.
         self._lock = threading.Lock()
 
     @cached_property
     def card(self) -> dict[str, Any]:
         """Labels, held-out scores, counts of the training data, encoder, versions and date."""
-        return _card_in(*self._source[:2])
+        return _card_in(self._source.content, self._source.name)
 
     def __call__(self, text: str | Document) -> Document:
         """The text with its mentions. A `Document` keeps its id, tokens and sentences."""
@@ -65,31 +67,46 @@ class Annotator:
         return (document for batch in batches for document in self._annotated(batch))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        content, name, cuda_device = self._source
-        return _unpickled, (bytes(content), str(name), cuda_device)
+        content, name, *options = self._source
+        return _unpickled, (bytes(content), str(name), *options)
 
     def _annotated(self, documents: list[Document]) -> list[Document]:
         with self._lock:
             return self._annotate(documents)
 
 
-def load(archive: PathLike, cuda_device: int = -1) -> Annotator:
-    """A model.ner or a model.tar.gz. An archive can also run on the numbered GPU."""
+def load(archive: PathLike, cuda_device: int = -1, threshold: float | None = None) -> Annotator:
+    """A model.ner or a model.tar.gz. An archive can also run on the numbered GPU.
+
+    With a `threshold`, the model gives only mentions of at least that score. A span grid takes it
+    in place of its own, so a lower one finds more.
+    """
+    require_threshold(threshold)
     path = Path(archive)
-    if path.is_dir():
-        return _from_archive(path, _mapped_if_there(path / "model.tar.gz"), path, cuda_device)
-    content = _mapped(path)
-    if is_model_file(content):
-        return _from_model_file(content, archive, cuda_device)
-    return _from_archive(path, content, archive, cuda_device)
+    content = _mapped_if_there(path / "model.tar.gz") if path.is_dir() else _mapped(path)
+    source = _Source(content, archive, cuda_device, threshold)
+    if is_model_file(content) and not path.is_dir():
+        return _from_model_file(source)
+    return _from_archive(path, source)
 
 
-def load_bytes(content: bytes, name: PathLike, cuda_device: int = -1) -> Annotator:
+def load_bytes(
+    content: bytes, name: PathLike, cuda_device: int = -1, threshold: float | None = None
+) -> Annotator:
     """`load`, for a model that has travelled in memory. Errors call it by `name`."""
+    require_threshold(threshold)
+    source = _Source(content, name, cuda_device, threshold)
     if is_model_file(content):
-        return _from_model_file(content, name, cuda_device)
+        return _from_model_file(source)
     with _as_file(content, name) as path:
-        return _from_archive(path, content, name, cuda_device)
+        return _from_archive(path, source)
+
+
+def require_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 < threshold < 1:
+        raise InputError(
+            f"a threshold of {threshold:g} is not between 0 and 1; give a score such as 0.5"
+        )
 
 
 def card_of(model: PathLike) -> dict[str, Any]:
@@ -98,9 +115,9 @@ def card_of(model: PathLike) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=1)
-def _unpickled(content: bytes, name: str, cuda_device: int) -> Annotator:
+def _unpickled(content: bytes, name: str, cuda_device: int, threshold: float | None) -> Annotator:
     """A pool of processes sends the annotator again with each lot of texts."""
-    return load_bytes(content, name, cuda_device)
+    return load_bytes(content, name, cuda_device, threshold)
 
 
 def load_predictor(archive: PathLike, cuda_device: int = -1) -> "MentionsPredictor":
@@ -145,25 +162,28 @@ def _export_run(folder: Path) -> None:
     export_run(folder)
 
 
-def _from_archive(path: Path, content: Content, name: PathLike, cuda_device: int) -> Annotator:
-    predictor = load_predictor(path, cuda_device)
-    return Annotator(predictor.pipeline, predictor._model.labels, content, name, cuda_device)
+def _from_archive(path: Path, source: _Source) -> Annotator:
+    from ner_plugins.runtime.thresholds import with_threshold
+
+    predictor = load_predictor(path, source.cuda_device)
+    decoder = getattr(predictor._model, "decoder", None)
+    pipeline = with_threshold(predictor.pipeline, decoder, source.threshold)
+    return Annotator(pipeline, predictor._model.labels, source)
 
 
-def _from_model_file(content: Content, name: PathLike, cuda_device: int) -> Annotator:
+def _from_model_file(source: _Source) -> Annotator:
     from ner_plugins.runtime.model_file import read_model_file
     from ner_plugins.runtime.stored_model import StoredModel
 
+    content, name, cuda_device, threshold = source
     if cuda_device >= 0:
         raise InputError("runs on the CPU only; for a GPU, name the model.tar.gz", name)
     with _faults_of(name):
         stored = StoredModel(**read_model_file(content))
-        pipeline = stored.pipeline()
+        pipeline = stored.pipeline(threshold)
         # Parts that do not fit together show themselves now, and not at the user's first text.
         pipeline([Document("A trial, of 2 sentences. 试")])
-        return Annotator(
-            partial(_annotate_with, pipeline, name), stored.card["labels"], content, name
-        )
+        return Annotator(partial(_annotate_with, pipeline, name), stored.card["labels"], source)
 
 
 def _annotate_with(

@@ -1,0 +1,36 @@
+import pickle
+from pathlib import Path
+
+import pytest
+
+import ner_plugins
+from ner_plugins.core.errors import InputError
+from ner_plugins.formats import read_documents
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+GRID = FIXTURES / "models/1/span_grid.ner"
+ENGLISH, CHINESE = FIXTURES / "demo/english/test.jsonl", FIXTURES / "demo/chinese/test.char.bmes"
+
+
+def scores(annotator, source=ENGLISH):
+    documents = annotator.pipe(document.text for document in read_documents(source))
+    return {(n, m): m.score for n, document in enumerate(documents) for m in document.mentions}
+
+
+@pytest.mark.parametrize("place", ["models/1/{}.ner", "archives/1/{}.tar.gz"])
+@pytest.mark.parametrize("name", ["span_grid", "transition", "wc_lstm"])
+def test_a_threshold_keeps_what_a_lower_one_scores_above_it(place, name):
+    model, source = FIXTURES / place.format(name), CHINESE if name == "wc_lstm" else ENGLISH
+    usual = scores(ner_plugins.load(model), source)
+    low = scores(ner_plugins.load(model, threshold=0.001), source)
+    assert usual.keys() < low.keys() if name == "span_grid" else usual == low
+    middle = sorted(usual.values())[len(usual) // 2] - 1e-4
+    high = scores(pickle.loads(pickle.dumps(ner_plugins.load(model, threshold=middle))), source)
+    assert high.keys() == {key for key, score in low.items() if score >= middle}
+    assert 0 < len(high) < len(usual)
+
+
+@pytest.mark.parametrize("threshold", [0, 1, 50, float("nan")])
+def test_a_threshold_that_is_no_probability_is_refused(threshold):
+    with pytest.raises(InputError, match="not between 0 and 1"):
+        ner_plugins.load(GRID, threshold=threshold)
