@@ -3,6 +3,7 @@
 import argparse
 import logging
 from collections.abc import Iterable
+from pathlib import Path
 
 from ner_plugins.commands.format_options import (
     Input,
@@ -29,24 +30,30 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--gold-tag-columns", type=columns, metavar="N,...")
 
 
-def inputs_of(arguments: argparse.Namespace) -> list[Input]:
-    """Gold, if any was named, and then the predictions."""
+def inputs_of(arguments: argparse.Namespace, other: Path | None = None) -> list[Input]:
+    """Gold, if any was named, then the predictions, and then those of any other system."""
     inputs = [_gold_input(arguments)] if arguments.gold else []
-    inputs.append(input_of(arguments.predicted, arguments))
+    inputs += [input_of(path, arguments) for path in (arguments.predicted, other) if path]
     refuse_unused_options(arguments, inputs)
     return inputs
 
 
-def paired(inputs: list[Input], labels: str | None) -> list[Pair]:
-    gold_path, predicted_path = (each.path for each in inputs)
-    gold, predicted = loaded(inputs, labels)
-    try:
-        pairs = pair_documents(gold, predicted)
-    except InputError as error:
-        raise InputError(f"does not pair up with {gold_path}: {error}", predicted_path) from None
+def paired(inputs: list[Input], corpora: list[list[Document]]) -> list[list[Pair]]:
+    """For each input after the gold, its predictions beside the labelled gold documents."""
+    gold_path, gold, systems = inputs[0].path, corpora[0], []
+    for source, predicted in zip(inputs[1:], corpora[1:], strict=True):
+        try:
+            systems.append(pair_documents(gold, predicted))
+        except InputError as error:
+            raise InputError(f"does not pair up with {gold_path}: {error}", source.path) from None
     if not any(document.mentions for document in gold):
         logger.warning("warning: %s has no mentions to score against", gold_path)
-    return pairs
+    elif unlabelled := sum(not document.labelled for document in gold):
+        logger.warning(
+            f"warning: {gold_path}: left out {unlabelled:,} unlabelled of {len(gold):,} documents"
+        )
+        return [[pair for pair in pairs if pair[0].labelled] for pairs in systems]
+    return systems
 
 
 def loaded(inputs: Iterable[Input], labels: str | None) -> list[list[Document]]:

@@ -42,7 +42,7 @@ def _annotations(inputs: list[Input], arguments: argparse.Namespace) -> Iterator
 
 
 def _comparison(inputs: list[Input], arguments: argparse.Namespace) -> Iterator[str]:
-    pairs = paired(inputs, arguments.labels)
+    [pairs] = paired(inputs, loaded(inputs, arguments.labels))
     report = score_report(pairs)
     tables = [[list(map(shown, row)) for row in table] for table in tables_of(report)]
     _, precision, recall, f1, *_ = tables[0][-1]

@@ -26,7 +26,7 @@ def find_mistakes(gold: Iterable[Mention], predicted: Iterable[Mention]) -> list
     for correct in missed.keys() & spurious.keys():
         del missed[correct], spurious[correct]
     mistakes = []
-    for kind, candidates in ((WRONG_LABEL, _same_offsets), (WRONG_BOUNDARY, _overlapping)):
+    for kind, candidates in ((WRONG_LABEL, _same_offsets), (WRONG_BOUNDARY, overlapping_pairs)):
         if not missed or not spurious:
             break
         for wanted, found in candidates(missed, spurious):
@@ -46,7 +46,7 @@ def _same_offsets(
     return [(wanted, found) for wanted in gold for found in at.get(wanted.spans, ())]
 
 
-def _overlapping(
+def overlapping_pairs(
     gold: Iterable[Mention], predicted: Iterable[Mention]
 ) -> list[tuple[Mention, Mention]]:
     """Pairs with one label, those that share the most characters first."""

@@ -6,16 +6,22 @@ from dataclasses import asdict
 from typing import Any
 
 from ner_plugins.core.document import Document, Mention
-from ner_plugins.evaluation.bootstrap import CONFIDENCE, f1_interval
-from ner_plugins.evaluation.mistakes import KINDS, find_mistakes
+from ner_plugins.evaluation.bootstrap import CONFIDENCE, Interval, f1_difference, f1_interval
+from ner_plugins.evaluation.curve import counts_by_threshold
+from ner_plugins.evaluation.matching import Match, exact
+from ner_plugins.evaluation.mistakes import KINDS, WRONG_LABEL, find_mistakes
 from ner_plugins.evaluation.pairing import Pair
 from ner_plugins.evaluation.scoring import Counts, Scorer
 
 Cell = str | int | float | None
 
+_MOST_CONFUSIONS = 10
 
-def score_report(pairs: list[Pair], examples: int = 0) -> dict[str, Any]:
+
+def score_report(pairs: list[Pair], examples: int = 0, match: Match = exact) -> dict[str, Any]:
     """The metrics of `allennlp evaluate`, and what lies behind them."""
+    pairs = _matched(pairs, match)
+    confusions: Counter[tuple[str, str]] = Counter()
     scorer, listed = Scorer(), []
     errors = Counter(dict.fromkeys(KINDS, 0))
     for number, (gold, predicted) in enumerate(pairs, 1):
@@ -24,21 +30,65 @@ def score_report(pairs: list[Pair], examples: int = 0) -> dict[str, Any]:
             continue
         for kind, wanted, found in find_mistakes(gold.mentions, predicted):
             errors[kind] += 1
+            if kind == WRONG_LABEL and wanted and found:
+                confusions[wanted.label, found.label] += 1
             if errors[kind] <= examples:
                 listed.append(
                     {"kind": kind, "document": number if gold.id is None else gold.id}
                     | {"gold": _quoted(wanted, gold), "predicted": _quoted(found, gold)}
                 )
-    interval = f1_interval(pairs)
     return {
         **scorer.metrics(),
-        "f1_interval": interval and {**interval._asdict(), "confidence": CONFIDENCE},
+        "f1_interval": _described(f1_interval(pairs)),
         "counts": asdict(scorer.overall),
         "labels": {label: _figures(counts) for label, counts in sorted(scorer.labels.items())},
         "shapes": {shape: _figures(counts) for shape, counts in scorer.shapes.items()},
         "errors": dict(errors),
+        "confusions": [
+            {"gold": gold_label, "predicted": predicted_label, "count": count}
+            for (gold_label, predicted_label), count in confusions.most_common()
+        ],
         "examples": sorted(listed, key=lambda example: KINDS.index(example["kind"])),
     }
+
+
+def curve_report(pairs: list[Pair], match: Match = exact) -> list[dict[str, float]]:
+    """The figures at each threshold, for predictions that have scores."""
+    curve = counts_by_threshold(pairs, match)
+    return [{"threshold": threshold} | _figures(counts) for threshold, counts in curve.items()]
+
+
+def best_of(curve: list[dict[str, float]]) -> dict[str, float]:
+    return max(curve, key=lambda point: point["f1"])
+
+
+def comparison_report(
+    pairs: list[Pair], others: list[Pair], match: Match = exact
+) -> dict[str, Any]:
+    """The other system's figures, and how far the first one's F1 lies above its F1."""
+    systems = _matched(pairs, match), _matched(others, match)
+    own, other = map(_overall, systems)
+    interval, p_value = f1_difference(*systems) or (None, None)
+    return _figures(other) | {
+        "f1_difference": own.f1 - other.f1,
+        "difference_interval": _described(interval),
+        "p_value": p_value,
+    }
+
+
+def _matched(pairs: list[Pair], match: Match) -> list[Pair]:
+    return [(gold, match(gold.mentions, predicted)) for gold, predicted in pairs]
+
+
+def _overall(pairs: list[Pair]) -> Counts:
+    counts = Counts()
+    for gold, predicted in pairs:
+        counts.add(set(gold.mentions), set(predicted))
+    return counts
+
+
+def _described(interval: Interval | None) -> dict[str, Any] | None:
+    return {**interval._asdict(), "confidence": CONFIDENCE} if interval else None
 
 
 def _figures(counts: Counts) -> dict[str, float]:
@@ -62,12 +112,24 @@ def tables_of(report: dict[str, Any]) -> tuple[list[list[Cell]], list[list[Cell]
     )
 
 
+def confusion_table(report: dict[str, Any]) -> list[list[Cell]]:
+    """The commonest wrong labels, each also as a share of its gold label's mentions."""
+    rows: list[list[Cell]] = [["gold", "predicted", "mentions", "% of gold"]]
+    for each in report["confusions"][:_MOST_CONFUSIONS]:
+        share = each["count"] / report["labels"][each["gold"]]["gold"]
+        rows.append([each["gold"], each["predicted"], each["count"], share])
+    return rows
+
+
 def interval_of(report: dict[str, Any]) -> str:
-    if not (interval := report["f1_interval"]):
-        return ""
+    interval = report["f1_interval"]
+    return f"F1 {shown(report['f1'])}, {interval_text(interval)}" if interval else ""
+
+
+def interval_text(interval: dict[str, Any], method: str = "bootstrap") -> str:
     return (
-        f"F1 {shown(report['f1'])}, {CONFIDENCE:.0%} interval {shown(interval['low'])} to "
-        f"{shown(interval['high'])} (bootstrap over {interval['units']:,} {interval['unit']})"
+        f"{CONFIDENCE:.0%} interval {shown(interval['low'])} to {shown(interval['high'])} "
+        f"({method} over {interval['units']:,} {interval['unit']})"
     )
 
 

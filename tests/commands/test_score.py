@@ -6,6 +6,7 @@ import pytest
 from seqeval import scheme as seqeval_schemes
 from seqeval.metrics import classification_report
 
+from ner_plugins.core.document import Document, Mention
 from ner_plugins.decoding.tags import Run, encode_tags
 from ner_plugins.formats import write_documents
 from tests.formats.samples import FIXTURES, document, run, save
@@ -139,3 +140,52 @@ def test_composed_and_decomposed_accents_pair_up(tmp_path, capsys, forms):
         "predicted": 2,
         "gold": 2,
     }
+
+
+def scored(text, *mentions):
+    """Each mention is a label, its text and its score."""
+    spans = [((text.index(part), text.index(part) + len(part)),) for _, part, _ in mentions]
+    return Document(text, [Mention(m[0], at, m[2]) for m, at in zip(mentions, spans, strict=True)])
+
+
+RASH = "bad rash on aspirin"
+RASH_GOLD = document(RASH, ("ADR", "bad rash"), ("Drug", "aspirin"))
+RASH_FOUND = scored(RASH, ("ADR", "bad", 0.5), ("ADR", "rash", 0.62), ("ADR", "aspirin", 0.55))
+
+
+def test_overlap_forgives_a_boundary_once_and_no_label(score, files):
+    paths = files([RASH_GOLD], [RASH_FOUND])
+    assert score(*paths)["counts"] == {"correct": 0, "predicted": 3, "gold": 2}
+    report = score(*paths, "--match", "overlap")
+    assert report["counts"] == {"correct": 1, "predicted": 3, "gold": 2}
+    assert report["errors"] == {"missed": 0, "spurious": 1, "wrong_label": 1, "wrong_boundary": 0}
+    assert report["confusions"] == [{"gold": "Drug", "predicted": "ADR", "count": 1}]
+
+
+def test_the_curve(score, files, capsys):
+    paths = files([RASH_GOLD], [RASH_FOUND])
+    curve = score(*paths, "--match", "overlap", "--curve")["curve"]
+    points = [(point["threshold"], point["correct"], point["predicted"]) for point in curve]
+    assert points == [(0.5, 1, 3), (0.55, 1, 2), (0.6, 1, 1)]
+    assert run("score", *paths, "--match", "overlap", "--curve") == 0
+    assert "best F1 66.67, at a threshold of 0.60" in capsys.readouterr().out
+    assert run("score", paths[0], paths[0], "--curve") == 1
+    assert "each have a score" in capsys.readouterr().err
+
+
+def test_two_systems(score, files, capsys):
+    gold, worse = files([RASH_GOLD] * 30, [RASH_FOUND] * 10 + [RASH_GOLD] * 20)
+    against = score(gold, worse, "--against", gold)["against"]
+    assert (against["f1"], against["f1_difference"]) == pytest.approx((1, 80 / 130 - 1))
+    assert against["difference_interval"]["high"] < 0 and against["p_value"] < 0.01
+    for other, verdict in ((gold, f"{gold} is better"), (worse, "does not tell the two apart")):
+        assert run("score", gold, worse, "--against", other) == 0
+        assert verdict in capsys.readouterr().out
+    assert run("score", gold, worse, "--against", FIXTURES / "post.conll") == 1
+    assert "post.conll: does not pair up" in capsys.readouterr().err
+
+
+def test_unlabelled_gold_makes_no_prediction_spurious(score, files, caplog):
+    report = score(*files([RASH_GOLD, Document(RASH), Document(RASH, [])], [RASH_GOLD] * 3))
+    assert report["counts"] == {"correct": 2, "predicted": 4, "gold": 2}
+    assert "left out 1 unlabelled of 3 documents" in caplog.text
