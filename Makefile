@@ -41,9 +41,9 @@ demo: $(VENV)/installed
 	$(call show,transition,english,test.jsonl)
 	$(call show,wc_lstm,chinese,test.char.bmes)
 	@echo
-	@echo "Finds in sentences that training never saw. The demo corpora are model-written and"
+	@echo "Mentions in sentences that training never saw. The demo corpora are model-written and"
 	@echo "model-labelled, so the scores in $(RUNS)/demo-*/test.json are no measure of accuracy."
-	@$(BIN)/python fixtures/demo/print_finds.py $(RUNS)/demo-transition/new.jsonl $(RUNS)/demo-wc_lstm/new.jsonl
+	@$(BIN)/python fixtures/demo/print_mentions.py $(RUNS)/demo-transition/new.jsonl $(RUNS)/demo-wc_lstm/new.jsonl
 
 test: $(VENV)/installed-dev
 	$(WITH_PEERS) OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile $(TESTS)

@@ -48,7 +48,6 @@ function(changes={})
     data_loader: by_length(settings.batch_size),
     validation_data_loader: by_length(128),
     trainer+: { validation_metric: '+accuracy' },
-    [if std.objectHas(settings.reader, 'pos_tagger') then 'include_in_archive']: ['pos_tagger.tar.gz'],
     // Without this entry `simple_tagger` stops at a tag that training never had.
     [if settings.simple_tagger then 'vocabulary']: { tokens_to_add: { labels: ['@@UNKNOWN@@'] } },
     model: {

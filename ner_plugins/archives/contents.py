@@ -17,11 +17,18 @@ from ner_plugins.core.files import PathLike, reading
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
+# The copy that a tagger's reader makes of its `pos_tagger`.
+POS_TAGGER_FILE = "pos_tagger.tar.gz"
 # Stands in a config for the path of a file whose content the archive holds.
 IN_ARCHIVE = "(in the archive)"
 
-# AllenNLP itself drops the first two when it loads a model.
-_UNUSED_AFTER_TRAINING = ("pretrained_file", "initializer", "pretrained_files", "directory")
+# For each section that loading uses, the keys that AllenNLP does not read again.
+_UNUSED_AFTER_TRAINING = {
+    "model": ("pretrained_file", "initializer"),
+    "vocabulary": ("pretrained_files", "directory"),
+    "dataset_reader": (),
+    "validation_dataset_reader": (),
+}
 _FILE_OPTIONS = {
     "chinese_lexicon": "lexicon",
     "lexicon": "source",
@@ -91,15 +98,15 @@ def _labels_and_description(vocabulary: Path) -> tuple[list[str], Description]:
 def without_paths(config: Config) -> Config:
     """The config less the files that training read, whose names are no business of its users."""
     kept = {key: value for key, value in config.items() if not key.endswith("_data_path")}
-    for key in kept.keys() & {"model", "vocabulary", "dataset_reader", "validation_dataset_reader"}:
-        kept[key] = _without_sources(kept[key])
+    for key in kept.keys() & _UNUSED_AFTER_TRAINING.keys():
+        kept[key] = _without_sources(kept[key], _UNUSED_AFTER_TRAINING[key])
     return kept
 
 
-def _without_sources(section: Any) -> Any:
+def _without_sources(section: Any, unused: tuple[str, ...]) -> Any:
     if not isinstance(section, dict):
         return section
-    kept = {k: _without_sources(v) for k, v in section.items() if k not in _UNUSED_AFTER_TRAINING}
-    if (option := _FILE_OPTIONS.get(kept.get("type", ""))) and kept.get(option) is not None:
+    kept = {key: _without_sources(section[key], unused) for key in section if key not in unused}
+    if (option := _FILE_OPTIONS.get(str(kept.get("type")))) and kept.get(option) is not None:
         kept[option] = IN_ARCHIVE
     return kept

@@ -106,7 +106,8 @@ class _Prose:
         for lines in _paragraphs(self._text):
             texts = [line[1].rstrip() for line in lines]
             # A long address or formula overruns the margin, and says nothing of where that is.
-            width = max(len(text) for text in texts if " " in text or text is texts[0])
+            breakable = (text for text in texts if " " in text or UNSPACED.search(text))
+            width = max(map(len, breakable), default=0)
             is_punctuated = any(map(_FINISHED.search, texts))
             for (text, following), line in zip(pairwise(texts), lines[1:], strict=True):
                 if _is_wrapped(text, following, width, is_punctuated):

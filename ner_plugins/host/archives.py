@@ -23,7 +23,13 @@ from allennlp.models import archival
 from allennlp.nn import util
 
 from ner_plugins.archives.card import RUN_FILE, run_record
-from ner_plugins.archives.contents import CONFIG_FILE, WEIGHTS_FILE, unpack, without_paths
+from ner_plugins.archives.contents import (
+    CONFIG_FILE,
+    POS_TAGGER_FILE,
+    WEIGHTS_FILE,
+    unpack,
+    without_paths,
+)
 from ner_plugins.archives.description import DESCRIPTION_FILE
 from ner_plugins.archives.migration import VERSION_FILE, migrate_config, version_record
 from ner_plugins.core.errors import InputError
@@ -55,7 +61,8 @@ def archive_model(
     config = without_paths(json.loads((folder / CONFIG_FILE).read_bytes()))
     scored = folder / "metrics.json"
     metrics = json.loads(scored.read_bytes()) if scored.exists() else {}
-    included = [path for pattern in include_in_archive or () for path in folder.glob(pattern)]
+    patterns = {*(include_in_archive or ()), POS_TAGGER_FILE}
+    included = sorted({path for pattern in patterns for path in folder.glob(pattern)})
     with (
         atomic_output(folder / ARCHIVE_FILE) as scratch,
         # Compressing weights saves a tenth, and takes half a minute for each gigabyte.

@@ -15,6 +15,7 @@ from allennlp.data import Vocabulary
 from ner_plugins.archives.description import DESCRIPTION_FILE, Description
 from ner_plugins.archives.migration import VERSION_1_NAMESPACES, description_in_vocabulary
 from ner_plugins.core.files import PathLike
+from ner_plugins.evaluation.reach import MODELS
 from ner_plugins.host.archives import extracted_archive
 from ner_plugins.modules.described import description_of, is_described
 
@@ -94,15 +95,22 @@ def _from_files(
 
 
 def _training_from_params(cls: type, params: Params, **extras: Any) -> TrainModel:
-    """After `--recover` the host would count the data again, and if that has changed, the saved
-    weights would meet other words and labels than their own."""
+    """Weights must meet their own words and labels. After `--recover` the host would count the
+    data again, though it may have changed, and in fine-tuning only the new data."""
     saved = Path(extras.get("serialization_dir") or os.devnull, "vocabulary")
     settings = params.params.get("vocabulary", {})
     is_counted = settings.get("type", "from_instances") in ("from_instances", "extend")
     if is_counted and saved.is_dir() and any(saved.parent.glob("model_state_*")):
         marks = {key: settings[key] for key in ("padding_token", "oov_token") if key in settings}
         params["vocabulary"] = {"type": "from_files", "directory": str(saved), **marks}
+    elif not settings and (earlier := _archive_to_start_from(params.params.get("model"))):
+        params["vocabulary"] = {"type": "extend", "directory": earlier}
     return FromParams.from_params.__func__(cls, params, **extras)
+
+
+def _archive_to_start_from(model: Any) -> str | None:
+    is_ours = isinstance(model, dict) and model.get("type") in MODELS
+    return model.get("pretrained_file") if is_ours else None
 
 
 Vocabulary._extend = _extend

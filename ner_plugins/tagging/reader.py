@@ -10,6 +10,7 @@ from allennlp.data import DatasetReader, Instance, TokenIndexer
 from allennlp.data.fields import SequenceLabelField
 from allennlp.predictors import Predictor
 
+from ner_plugins.archives.contents import POS_TAGGER_FILE
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import atomic_output, reading
 from ner_plugins.dataset_readers.indexers import SpellingIndexer
@@ -19,8 +20,6 @@ from ner_plugins.tagging.feature_indexer import FeatureIndexer
 from ner_plugins.tagging.treebank_tokenizers import tokenizer_named
 from ner_plugins.tagging.words_field import WordsField
 
-# The copy of `pos_tagger` in a serialization directory, for `include_in_archive`.
-BUNDLED_TAGGER = "pos_tagger.tar.gz"
 _SENTENCES_AT_ONCE = 1024
 
 
@@ -50,7 +49,7 @@ class TokenTagsReader(DatasetReader):
         self._token_column, self._tag_column = token_column, tag_column
         self._pos_column, self._tagged, self._encoding = pos_column, tagged, encoding
         self._label_namespace, self._pos_namespace = label_namespace, pos_namespace
-        self._pos_tagger = None if pos_tagger is None else self._bundled(Path(pos_tagger))
+        self._pos_tagger = None if pos_tagger is None else self._tagger_in_run(Path(pos_tagger))
 
     def parts_of_speech(self, sentences: Sequence[Words]) -> Sequence[Optional[Words]]:
         """What `pos_tagger` gives each sentence, or None without one."""
@@ -102,10 +101,10 @@ class TokenTagsReader(DatasetReader):
                 for values in read(source, chosen):
                     yield dict(zip(columns, values, strict=True))
 
-    def _bundled(self, archive: Path) -> Predictor:
+    def _tagger_in_run(self, archive: Path) -> Predictor:
         """Loaded at once, since AllenNLP deletes the folder that it extracts an archive to."""
         if self.serialization_dir is not None:
-            copy = Path(self.serialization_dir) / BUNDLED_TAGGER
+            copy = Path(self.serialization_dir) / POS_TAGGER_FILE
             if not copy.exists():
                 with reading(archive), atomic_output(copy) as scratch:
                     shutil.copyfile(archive, scratch)

@@ -59,6 +59,7 @@ def test_widening_moves_out_to_token_edges():
         ["The Royal Institute of Technology in Stockholm\n", "Norwegian School of Economics"],
         ["These were the reactions that the nurse wrote down\n", "- nausea.\n", "- a rash."],
         ["A title that is long enough to pass for a full line\n", "Its abstract " * 9 + "ends."],
+        ["会议\n", "上个月的会议结束以后，张伟和他的两位同事前往苏\n州，住了三天。"],
         ["张伟\n", "李娜\n", "王芳。"],
         [""],
     ],

@@ -22,7 +22,6 @@ def continued(archive, folder, rows, **changes):
     """Fine-tuning that changes no weight."""
     config = summary_of(archive).config
     config["model"]["pretrained_file"] = str(archive)
-    config["vocabulary"] = {"type": "extend", "directory": str(archive)}
     config["trainer"] = {"num_epochs": 1, "optimizer": {"type": "sgd", "lr": 0}}
     config["trainer"]["run_confidence_checks"] = False
     config["train_data_path"] = write_jsonl(folder / "more.jsonl", rows)
@@ -52,7 +51,9 @@ def test_only_a_label_with_discontinuous_mentions_has_channels_for_parts(demo_ar
 
 def test_weights_are_not_laid_on_another_vocabulary(demo_archive, tmp_path):
     with pytest.raises(ConfigurationError, match="type: 'extend'"):
-        continued(demo_archive("span_grid"), tmp_path, [NEW_LABEL], vocabulary={})
+        continued(
+            demo_archive("span_grid"), tmp_path, [NEW_LABEL], vocabulary={"type": "from_instances"}
+        )
 
 
 def test_recovery_keeps_its_vocabulary_when_the_data_has_changed(tmp_path):

@@ -34,7 +34,6 @@ def encoder(name, input_size):
 
 def run(params):
     """Trains and validates with no checkpoint or archive, which are slow at the papers' sizes."""
-    params.pop("include_in_archive", None)
     prepare_environment(params)
     params["trainer"]["checkpointer"] = {"save_completed_epochs": False}
     loop = TrainModel.from_params(params, serialization_dir=".", local_rank=0)
