@@ -116,6 +116,14 @@ class Transformer(TokenEmbedder):
             stack.extend(layers)
             self.transformer.train(self.training)
 
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *arguments: Any) -> None:
+        # This constant is among the weights in early releases of transformers only.
+        key = f"{prefix}transformer.embeddings.position_ids"
+        state.pop(key, None)
+        if key in (own := self.state_dict(prefix=prefix)):
+            state[key] = own[key]
+        super()._load_from_state_dict(state, prefix, *arguments)
+
     def _stack(self) -> torch.nn.ModuleList:
         return next(m for m in self.transformer.modules() if isinstance(m, torch.nn.ModuleList))
 

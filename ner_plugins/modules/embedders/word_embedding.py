@@ -88,7 +88,7 @@ class WordEmbedding(TokenEmbedder):
         vectors = self.table.index_select(0, self.rows.index_select(0, known))
         if self.projection is None:
             return embedded + vectors
-        return torch.addmm(embedded, vectors, (self.scale * self.projection).T)
+        return torch.addmm(embedded, vectors, (self.scale * self.projection).t())
 
     @torch.no_grad()
     def apply_projection(self) -> None:
