@@ -1,6 +1,7 @@
 """A model's network as the functions that `runtime/array_model.py` calls, fit to be traced."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -13,7 +14,13 @@ from ner_plugins.modules.embedders.character_cnn import CharacterCnn
 from ner_plugins.modules.embedders.lexicon import LEXICON, LexiconEmbedder
 from ner_plugins.modules.embedders.transformer import Transformer
 from ner_plugins.modules.embedders.word_embedding import WordEmbedding
-from ner_plugins.modules.encoders.bilstm import CompiledBiLstm, Steps
+from ner_plugins.modules.encoders.bilstm import (
+    BidirectionalLayer,
+    CompiledBiLstm,
+    Steps,
+    input_gates,
+    step,
+)
 from ner_plugins.runtime.array_model import Feature, is_by_word
 
 _EMBEDDERS = (WordEmbedding, CharacterCnn, LexiconEmbedder, Transformer)
@@ -47,6 +54,10 @@ class ArrayNetwork(torch.nn.Module):
         self._tables = self._sided.pooling.sides if self._sided else 1
 
     def function(self, name: str) -> Any:
+        direction, _, part = name.partition("_")
+        if part in ("gates", "step"):
+            lstm = getattr(self._first_layer(), f"{direction}s")
+            return partial(input_gates if part == "gates" else step, lstm)
         return getattr(self if hasattr(self, name) else self.model.parser, name)
 
     def transformer(self, pieces: torch.Tensor, mask: torch.Tensor) -> tuple[torch.Tensor]:
@@ -67,7 +78,14 @@ class ArrayNetwork(torch.nn.Module):
     def encode(self, rows: torch.Tensor, *arrays: torch.Tensor) -> tuple[torch.Tensor]:
         steps, head_inputs = Steps(*arrays[:4]), arrays[4 : -self._tables]
         inputs = [table[rows] for table in arrays[-self._tables :]]
-        return (self.model.encode_steps(inputs[0], inputs[-1], steps, *head_inputs),)
+        states = self._first_layer().with_torch(inputs[0], inputs[-1], steps)
+        return (self.model.encode_rest(states, steps, *head_inputs),)
+
+    def encode_rest(self, states: torch.Tensor, *arrays: torch.Tensor) -> tuple[torch.Tensor]:
+        return (self.model.encode_rest(states, Steps(*arrays[:4]), *arrays[4:]),)
+
+    def _first_layer(self) -> BidirectionalLayer:
+        return next(each for each in self.model.modules() if isinstance(each, BidirectionalLayer))
 
 
 def _vectors(

@@ -100,14 +100,10 @@ class MentionModel(Model):
     def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
         raise NotImplementedError
 
-    def encode_steps(
-        self,
-        forward: torch.Tensor,
-        backward: torch.Tensor,
-        steps: Steps,
-        *head_inputs: torch.Tensor,
+    def encode_rest(
+        self, states: torch.Tensor, steps: Steps, *head_inputs: torch.Tensor
     ) -> torch.Tensor:
-        """For export: `encode` from the real tokens' embeddings on, with no kernel."""
+        """For export: `encode` from the first LSTM layer's outputs on, with no kernel."""
         raise NotImplementedError
 
     def stored_head(self) -> Part:

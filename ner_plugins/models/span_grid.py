@@ -75,14 +75,12 @@ class SpanGrid(MentionModel):
         tokens = self.dropout(Sentences(mask).real(self.encoder(embedded, mask)))
         return self.cells(tokens, CellLayout(mask.sum(1).tolist(), self.width))
 
-    def encode_steps(
-        self,
-        forward: torch.Tensor,
-        backward: torch.Tensor,
-        steps: Steps,
-        *head_inputs: torch.Tensor,
+    def encode_rest(
+        self, states: torch.Tensor, steps: Steps, *head_inputs: torch.Tensor
     ) -> torch.Tensor:
-        return self.cells.with_torch(self.encoder.with_torch(forward, steps), steps, *head_inputs)
+        return self.cells.with_torch(
+            self.encoder.after_first_layer(states, steps), steps, *head_inputs
+        )
 
     def stored_head(self) -> Part:
         return {"kind": "grid", "settings": self._decoding}

@@ -60,14 +60,10 @@ class TransitionNer(MentionModel):
         embedded = self.dropout(self.text_field_embedder(tensors))
         return self.dropout(Sentences(mask).real(self.encoder(embedded, mask)))
 
-    def encode_steps(
-        self,
-        forward: torch.Tensor,
-        backward: torch.Tensor,
-        steps: Steps,
-        *head_inputs: torch.Tensor,
+    def encode_rest(
+        self, states: torch.Tensor, steps: Steps, *head_inputs: torch.Tensor
     ) -> torch.Tensor:
-        return self.encoder.with_torch(forward, steps)
+        return self.encoder.after_first_layer(states, steps)
 
     def stored_head(self) -> Part:
         settings = {

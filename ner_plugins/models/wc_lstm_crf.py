@@ -72,14 +72,10 @@ class WcLstmCrf(MentionModel):
             forward, backward = inputs[0], inputs[-1]
         return self.emissions(self.dropout(self.lstm(forward, backward, sentences)))
 
-    def encode_steps(
-        self,
-        forward: torch.Tensor,
-        backward: torch.Tensor,
-        steps: Steps,
-        *head_inputs: torch.Tensor,
+    def encode_rest(
+        self, states: torch.Tensor, steps: Steps, *head_inputs: torch.Tensor
     ) -> torch.Tensor:
-        return self.emissions(self.lstm.with_torch(forward, backward, steps))
+        return self.emissions(states)
 
     def stored_head(self) -> Part:
         transitions = self.crf.constrained().detach().cpu().numpy()

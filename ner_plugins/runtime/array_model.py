@@ -5,7 +5,8 @@
 
 Where every feature depends on the word alone, the tables have a row for each distinct word, and
 otherwise for each token. `rows` gives each token's. With two tables, the forward LSTM reads the
-first and the backward one the second.
+first and the backward one the second. For many sentences at once, a network of the first kind also
+has the functions of `word_recurrence.py`, and `encode_rest`, which goes on from their outputs.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -25,6 +26,7 @@ from ner_plugins.features.word_pieces import PieceWindows
 from ner_plugins.features.words import Arrays, Spellings, WordIds
 from ner_plugins.runtime.heads import Head
 from ner_plugins.runtime.onnx_network import TRANSFORMER
+from ner_plugins.runtime.word_recurrence import first_layer
 
 Feature = Callable[[TokenBatch], Arrays]
 FEATURES: dict[str, type] = {
@@ -35,11 +37,13 @@ FEATURES: dict[str, type] = {
 }
 
 # Enough tokens for words to repeat, and few enough to bound memory.
-_BATCH_TOKENS = 10_000
+_BATCH_TOKENS = 20_000
 # What one call of `encode` works on should stay in the processor's cache.
 _GROUP_TOKENS = 512
 _TRANSFORMER_PIECES = 1024
 _SHORT_SENTENCE = 64
+# With fewer, a call for each step costs more than it saves.
+FEWEST_STEPPED_SENTENCES = 100
 
 
 def is_by_word(feature: Feature) -> bool:
@@ -56,10 +60,16 @@ def _batches(sentences: Sequence[Words]) -> list[slice]:
 
 class ArrayModel:
     def __init__(
-        self, features: Mapping[str, Feature], network: Network, head: Head, threads: int = 1
+        self,
+        features: Mapping[str, Feature],
+        network: Network,
+        head: Head,
+        steps_by_word: bool,
+        threads: int = 1,
     ) -> None:
         self._features, self._network, self._head = list(features.values()), network, head
         self._is_by_word, self._threads = all(map(is_by_word, self._features)), threads
+        self._steps_by_word = steps_by_word
         self._layout_of_one = lru_cache(_SHORT_SENTENCE)(lambda length: self._layout([length]))
 
     def __call__(self, sentences: Sequence[Words]) -> list[Predictions]:
@@ -83,13 +93,19 @@ class ArrayModel:
         rows = batch.word_of if self._is_by_word else np.arange(len(batch.word_of))
         lengths, offsets = batch.lengths, [0, *accumulate(batch.lengths)]
 
+        states = None
+        if self._steps_by_word and len(sentences) >= FEWEST_STEPPED_SENTENCES:
+            states = first_layer(self._network, tables[0], batch.word_of, lengths, each)
+
         def encode(group: slice) -> np.ndarray:
             is_short = group.stop - group.start == 1 and lengths[group.start] <= _SHORT_SENTENCE
             layout = (
                 self._layout_of_one(*lengths[group]) if is_short else self._layout(lengths[group])
             )
-            own_rows = rows[offsets[group.start] : offsets[group.stop]]
-            return self._network("encode", own_rows, *layout, *tables)[0]
+            tokens = slice(offsets[group.start], offsets[group.stop])
+            if states is not None:
+                return self._network("encode_rest", states[tokens], *layout)[0]
+            return self._network("encode", rows[tokens], *layout, *tables)[0]
 
         groups = runs_within(lengths, _GROUP_TOKENS)
         encoded = np.concatenate(list(each(encode, groups))) if groups[1:] else encode(groups[0])

@@ -32,7 +32,7 @@ class StoredModel:
         features = {key: built(part, FEATURES) for key, part in self.features.items()}
         network = OnnxNetwork(self.functions)
         head = built(self.head, HEADS)
-        model = ArrayModel(features, network, head, thread_count())
+        model = ArrayModel(features, network, head, "encode_rest" in self.functions, thread_count())
         pipeline = Pipeline(Segmenter(**self.segmenter), self.window, set(self.non_breaking), model)
         return with_threshold(pipeline, getattr(head, "decoder", None), threshold)
 

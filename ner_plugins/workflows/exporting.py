@@ -27,7 +27,13 @@ from ner_plugins.models.array_network import ArrayNetwork, NotExportable, embedd
 from ner_plugins.models.mention_model import MentionModel
 from ner_plugins.modules.embedders.word_embedding import WordEmbedding
 from ner_plugins.modules.onnx_export import in_eight_bits, stored_function, traced_graph
-from ner_plugins.runtime.array_model import FEATURES, ArrayModel, Feature
+from ner_plugins.runtime.array_model import (
+    FEATURES,
+    FEWEST_STEPPED_SENTENCES,
+    ArrayModel,
+    Feature,
+    is_by_word,
+)
 from ner_plugins.runtime.heads import HEADS
 from ner_plugins.runtime.model_file import write_model_file
 from ner_plugins.runtime.onnx_network import TRANSFORMER, OnnxNetwork
@@ -42,6 +48,7 @@ _TOLERATED_LOSS = 0.002
 _LARGEST_DIFFERENCE = 0.02
 # Sentences of these lengths, in two batches, show the tracer which axes vary.
 _SAMPLE_LENGTHS = ([12, 9, 5, 3], [7])
+_LARGE_SAMPLE_LENGTHS = ([4, 3] * FEWEST_STEPPED_SENTENCES, [2] * FEWEST_STEPPED_SENTENCES)
 
 Calls = dict[str, list[tuple[np.ndarray, ...]]]
 
@@ -123,10 +130,11 @@ def _recorded_calls(network: ArrayNetwork, features: dict[str, Feature], head: P
         calls[name].append(arrays)
         return _run(network, name, arrays)
 
-    model = ArrayModel(features, at_random(recording), built(head, HEADS))
+    is_stepped = all(map(is_by_word, features.values()))
+    model = ArrayModel(features, at_random(recording), built(head, HEADS), is_stepped)
     # A word of the lexicon in each sentence, so that the number of matches varies too.
     entry = next(iter(network.model.description.lexicon_counts), "a").split()
-    for lengths in _SAMPLE_LENGTHS:
+    for lengths in _SAMPLE_LENGTHS + _LARGE_SAMPLE_LENGTHS * is_stepped:
         model([[*entry, *("abcdefghijkl"[:size] for size in range(1, n))] for n in lengths])
     return calls
 

@@ -44,6 +44,7 @@ def test_each_model_alone_and_in_batches_on_two_threads(
 ):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setattr("ner_plugins.runtime.array_model._BATCH_TOKENS", 700)
+    monkeypatch.setattr("ner_plugins.runtime.array_model.FEWEST_STEPPED_SENTENCES", 3)
     assert_exports_alike(demo_archive(name), demo_model(name), CHINESE if "wc" in name else ENGLISH)
 
 

@@ -62,6 +62,26 @@ def _read_in_steps(
     return outputs.view(-1, lstm.hidden_size)[places]
 
 
+def input_gates(lstm: torch.nn.LSTM, inputs: torch.Tensor) -> tuple[torch.Tensor]:
+    """What each row of inputs adds to the gates."""
+    input_map, _, *biases = lstm.all_weights[0]
+    return (torch.nn.functional.linear(inputs, input_map, biases[0] + biases[1]),)
+
+
+def step(
+    lstm: torch.nn.LSTM,
+    gates: torch.Tensor,
+    rows: torch.Tensor,
+    output: torch.Tensor,
+    cell: torch.Tensor,
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The next output and cell of each sentence, whose input has that row of `input_gates`."""
+    summed = torch.addmm(gates[rows], output, lstm.all_weights[0][1].t())
+    taken, kept, candidate, shown = summed.split([lstm.hidden_size] * 4, 1)
+    cell = kept.sigmoid() * cell + taken.sigmoid() * candidate.tanh()
+    return shown.sigmoid() * cell.tanh(), cell
+
+
 class BidirectionalLayer(torch.nn.Module):
     """From real tokens to real tokens. The two directions may read different inputs."""
 
@@ -163,8 +183,8 @@ class CompiledBiLstm(Seq2SeqEncoder):
             values = layer(values, values, sentences)
         return sentences.padded(values)
 
-    def with_torch(self, values: torch.Tensor, steps: Steps) -> torch.Tensor:
-        """From real tokens to real tokens, for prediction."""
-        for layer in self.layers:
+    def after_first_layer(self, values: torch.Tensor, steps: Steps) -> torch.Tensor:
+        """From real tokens to real tokens, with no kernel."""
+        for layer in list(self.layers)[1:]:
             values = cast(BidirectionalLayer, layer).with_torch(values, values, steps)
         return values
