@@ -19,7 +19,8 @@ def make_component(
     spans_key: str = "sc",
     set_ents: bool = True,
     cuda_device: int = -1,
+    threshold: float | None = None,
 ) -> Any:
     from ner_plugins.spacy_component import MentionFinder
 
-    return MentionFinder(name, archive, spans_key, set_ents, cuda_device)
+    return MentionFinder(name, archive, spans_key, set_ents, cuda_device, threshold)

@@ -12,7 +12,7 @@ from spacy.util import filter_spans, minibatch
 
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.files import PathLike, reading
-from ner_plugins.workflows.loading import Annotator, load_bytes
+from ner_plugins.workflows.loading import Annotator, load_bytes, require_threshold
 from ner_plugins_spacy import NAME
 
 # The name of the saved copy, which may also be a model.ner: its content tells.
@@ -27,15 +27,23 @@ class MentionFinder:
     the path may be long gone, and only then hands it the saved copy."""
 
     def __init__(
-        self, name: str, archive: PathLike, spans_key: str, set_ents: bool, cuda_device: int
+        self,
+        name: str,
+        archive: PathLike,
+        spans_key: str,
+        set_ents: bool,
+        cuda_device: int,
+        threshold: float | None,
     ) -> None:
+        require_threshold(threshold)
         self.name, self._path = name, Path(archive).absolute()
         self._spans_key, self._set_ents, self._cuda_device = spans_key, set_ents, cuda_device
+        self._threshold = threshold
         self._content: bytes | None = None
 
     @cached_property
     def _annotator(self) -> Annotator:
-        return load_bytes(self.to_bytes(), self._path, self._cuda_device)
+        return load_bytes(self.to_bytes(), self._path, self._cuda_device, self._threshold)
 
     def __call__(self, doc: Doc) -> Doc:
         return self._marked(doc, self._annotator(doc.text))

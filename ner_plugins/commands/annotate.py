@@ -29,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT", help="the texts, in any format")
     parser.add_argument("output", metavar="OUTPUT", help="a file or -; for brat, a folder")
     parser.add_argument("--to", choices=WRITABLE, metavar="FORMAT", help="the output's format")
+    parser.add_argument(
+        "--threshold", type=float, metavar="T", help="the least score of a mention, such as 0.7"
+    )
     add_reading_options(parser)
     group = parser.add_argument_group("running")
     group.add_argument(
@@ -66,11 +69,16 @@ def _annotated(
         raise source.empty()
     documents = chain([first], unread)
     if arguments.ray is None:
-        found = load(arguments.archive, arguments.cuda_device).pipe(documents)
+        found = load(arguments.archive, arguments.cuda_device, arguments.threshold).pipe(documents)
     else:
         on_gpu = arguments.cuda_device >= 0
         found = annotate_on_ray(
-            arguments.archive, documents, arguments.ray, arguments.workers, on_gpu
+            arguments.archive,
+            documents,
+            arguments.ray,
+            arguments.workers,
+            on_gpu,
+            arguments.threshold,
         )
     for document in tqdm(found, "annotating", unit=" documents", leave=False, disable=None):
         totals["documents"] += 1

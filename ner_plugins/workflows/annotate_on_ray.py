@@ -17,7 +17,7 @@ from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import reading
 from ner_plugins.features.batching import batches_of
-from ner_plugins.workflows.loading import is_model_file, load_bytes
+from ner_plugins.workflows.loading import is_model_file, load_bytes, require_threshold
 
 logger = logging.getLogger(__name__)
 
@@ -25,16 +25,22 @@ Row = dict[str, bytes]
 
 
 def annotate_on_ray(
-    archive: Path, documents: Iterable[Document], address: str, workers: int | None, on_gpu: bool
+    archive: Path,
+    documents: Iterable[Document],
+    address: str,
+    workers: int | None,
+    on_gpu: bool,
+    threshold: float | None = None,
 ) -> Iterator[Document]:
     """A row is one batch as a single process would form it, so the results are the same."""
     if importlib.util.find_spec("ray") is None:
         raise InputError("Ray is not installed; run `pip install 'ray[data]'`")
+    require_threshold(threshold)
     content = _for_workers(archive, on_gpu)
     # Ray takes an empty address as it takes "local".
     address = address or "local"
     with _kept_on_this_machine() if address == "local" else nullcontext():
-        yield from _annotated(content, archive, documents, address, workers, on_gpu)
+        yield from _annotated(content, archive, documents, address, workers, on_gpu, threshold)
 
 
 def _for_workers(model: Path, on_gpu: bool) -> bytes:
@@ -94,6 +100,7 @@ def _annotated(
     address: str,
     workers: int | None,
     on_gpu: bool,
+    threshold: float | None,
 ) -> Iterator[Document]:
     import pyarrow
     import ray
@@ -117,7 +124,7 @@ def _annotated(
             raise InputError(f"the Ray cluster has {available} {resource}s; ask for no more")
         annotated = ray.data.from_arrow_refs(blocks).map(
             _Worker,
-            fn_constructor_args=(ray.put(content), name, on_gpu),
+            fn_constructor_args=(ray.put(content), name, on_gpu, threshold),
             compute=ray.data.ActorPoolStrategy(size=min(workers or available, len(blocks))),
             num_cpus=int(not on_gpu),
             num_gpus=int(on_gpu),
@@ -127,11 +134,11 @@ def _annotated(
 
 
 class _Worker:
-    def __init__(self, content: Any, name: Path, on_gpu: bool) -> None:
+    def __init__(self, content: Any, name: Path, on_gpu: bool, threshold: float | None) -> None:
         import ray
 
         # Ray shows a worker its own GPU alone.
-        self._annotator = load_bytes(ray.get(content), name, 0 if on_gpu else -1)
+        self._annotator = load_bytes(ray.get(content), name, 0 if on_gpu else -1, threshold)
 
     def __call__(self, row: Row) -> Row:
         return {"batch": pickle.dumps(list(self._annotator.pipe(pickle.loads(row["batch"]))))}

@@ -57,9 +57,9 @@ def test_ray_gives_the_same_output_and_asks_nobody(prevention, tmp_path):
     # Blanks fill a batch at no cost to the model.
     whole_batch = record("I had nausea." + " " * BATCH_CHARACTERS)
     source = write_jsonl(tmp_path / "in.jsonl", [*records, whole_batch] * 3 + records[:5])
-    assert run("annotate", MODEL_FILE, source, tmp_path / "alone.jsonl") == 0
+    assert run("annotate", MODEL_FILE, source, tmp_path / "alone.jsonl", "--threshold", 0.1) == 0
     command = [Path(sys.executable).with_name("ner-plugins"), "annotate", MODEL_FILE, source]
-    command += [tmp_path / "ray.jsonl", "--ray", "local"]
+    command += [tmp_path / "ray.jsonl", "--ray", "local", "--threshold", "0.1"]
     # Any request would end at this proxy. Ray's sockets need a shorter path than tmp_path.
     with socket.create_server(("127.0.0.1", 0)) as proxy, tempfile.TemporaryDirectory() as scratch:
         address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
