@@ -1,6 +1,6 @@
 """Time and peak memory of `convert` and `score` on a generated corpus.
 
-    python benchmarks/formats.py [--tokens 2000000] [--scale 10]
+    python benchmarks/formats.py [--tokens 2000000] [--scale 10] [--readers [NAME ...]]
 
 The corpus is as dense as GENIA: sentences of 25 tokens on average, and a mention to every ten.
 """
@@ -14,6 +14,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from format_samples import SAMPLES
 
 PROGRAM = [sys.executable, "-c", "from ner_plugins.commands import main; raise SystemExit(main())"]
 LABELS = ["DNA", "RNA", "protein", "cell_line", "cell_type"]
@@ -78,17 +80,39 @@ def measure(folder: Path, command: str, tokens: int) -> None:
     print(f"| `{command}` | {tokens:,} | {seconds:.2f} | {processor:.2f} | {megabytes:.0f} |")
 
 
+def measure_reader(folder: Path, name: str, tokens: int) -> None:
+    path = folder / name
+    if name == "tokens.xlsx":
+        tokens = min(tokens, 100_000)  # A sheet could not hold them all.
+    SAMPLES[name](path, tokens)
+    measure(folder, f"convert {name} {os.devnull} --to jsonl", tokens)
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tokens", type=int, default=2_000_000)
     parser.add_argument(
         "--scale", type=int, help="measure two commands, again on N times the tokens"
     )
+    parser.add_argument(
+        "--readers",
+        nargs="*",
+        choices=SAMPLES,
+        metavar="NAME",
+        help="measure only these readers, or all of other tools' files",
+    )
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     print("| Command | Tokens | Seconds | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if options.readers is not None:
+            sizes = [options.tokens, *([options.tokens * options.scale] if options.scale else [])]
+            for sample in options.readers or SAMPLES:
+                for tokens in sizes:
+                    measure_reader(folder, sample, tokens)
+            return
         generate(folder, 50)
         for command in ("convert gold.conll a.jsonl", "check gold.conll", "score a.jsonl a.jsonl"):
             measure(folder, command, 50)

@@ -150,4 +150,4 @@ def _arguments(pairs: str) -> list[Argument]:
 
 
 def _is_cut_short(annotation: Annotation) -> bool:
-    return len(annotation.quotation or "") < sum(end - start for start, end in annotation.spans)
+    return 0 < len(annotation.quotation or "") < sum(end - start for start, end in annotation.spans)

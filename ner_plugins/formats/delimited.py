@@ -45,7 +45,7 @@ def read_csv(
         else:
             is_tsv = source.plain_name.suffix.lower() == ".tsv"
             separator = separator_of(head, text_column, "\t" if is_tsv else ",")
-        rows = _rows(source, chain(head, lines), separator, _has_quoting(head, separator))
+        rows = _rows(source, head, lines, separator)
         first, rest = list(islice(rows, 1)), rows
         if first and is_table_of_mentions(first[0][1]):
             rest = ((line, list(map(_without_apostrophe, cells))) for line, cells in rows)
@@ -89,13 +89,18 @@ def _has_quoting(lines: list[str], separator: str) -> bool:
     return True
 
 
-def _rows(source: Source, lines: Iterable[str], separator: str, has_quoting: bool) -> Iterator[Row]:
-    if not has_quoting:
+def _rows(source: Source, head: list[str], rest: Iterable[str], separator: str) -> Iterator[Row]:
+    lines = chain(head, rest)
+    if not _has_quoting(head, separator):
         for line, row in enumerate(lines, 1):
             yield line, row.rstrip("\r\n").split(separator)
         return
-    _allow_long_cells()
-    reader, line = csv.reader(lines, delimiter=separator, strict=True), 1
+    # Whoever types "id, text" puts a space after every separator.
+    rows = sample_rows(head, separator)
+    names = [name for name in (rows[heading_among(rows) or 0] if rows else ())[1:] if name]
+    is_spaced = bool(names) and all(name.startswith(" ") for name in names)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced, strict=True)
+    line = 1
     try:
         for cells in reader:
             yield line, [] if cells == ["\x1a"] else cells

@@ -20,9 +20,8 @@ from ner_plugins.formats.xml_files import root_name
 _SURE = {
     **dict.fromkeys((".conll", ".bio", ".iob", ".iob1", ".iob2"), "conll"),
     **dict.fromkeys((".bioes", ".iobes", ".bmes", ".bilou"), "conll"),
-    **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
     **{".ann": "brat", ".inline": "inline", ".spacy": "spacy", ".csv": "csv"},
-    **{".pubtator": "pubtator", ".xmi": "xmi"},
+    **{".pubtator": "pubtator", ".xmi": "xmi", ".xlsx": "xlsx"},
 }
 # Several formats use these, so they settle only an output.
 _USUAL = {".jsonl": "jsonl", ".ndjson": "jsonl", ".tsv": "conll", ".xml": "genia", ".bioc": "bioc"}
@@ -54,7 +53,7 @@ def format_of(
     if is_tar(path) and path.name.lower().startswith("genia"):
         return "genia"
     if path.is_dir() or path.suffix.lower() == ".zip" and path.is_file():
-        formats = _formats_in_folder(Source(path, encoding), options)
+        formats = _formats_in_folder(Source(path, encoding), option, options)
     elif is_stream(path) or not path.exists():
         # A stream cannot be looked at twice, and a missing file is reported when it is read.
         formats = [_by_name(path) or ("jsonl" if is_stream(path) else _missing(path))]
@@ -114,7 +113,7 @@ def _output_format(path: Path, option: str) -> str:
     raise InputError(f"its name does not settle its format; give {option}: {candidates}", path)
 
 
-def _formats_in_folder(source: Source, options: Collection[str]) -> list[str]:
+def _formats_in_folder(source: Source, option: str, options: Collection[str]) -> list[str]:
     with files_of(source) as everything:
         if not everything or any(map(_is_of_brat, everything)):
             return ["brat"]
@@ -125,18 +124,21 @@ def _formats_in_folder(source: Source, options: Collection[str]) -> list[str]:
         if in_project := [file for file in files if is_in_project(file)]:
             return ["webanno" if in_project[0].name.suffix.lower() == ".tsv" else "xmi"]
         sample = [file for group in suffixes.values() for file in group[:_SAMPLED_FILES]]
-        found = [_formats_of_file(file, options, in_folder=True) for file in sample]
-    if agreed := set.intersection(*map(set, found)):
+        # An empty file, or one that is no text, fits none. Its reader will say so.
+        found = {str(file.name): _formats_of_file(file, options, in_folder=True) for file in sample}
+        found = {name: formats for name, formats in found.items() if formats} or {"": ["text"]}
+    if agreed := set.intersection(*map(set, found.values())):
         return sorted(agreed)
-    formats = {format for each in found for format in each}
+    formats = {format for each in found.values() for format in each}
     # Texts and the corpus's own papers lie beside XML, and unlabelled records fit any tool's.
     if len(marked := formats.intersection(_BY_XML_ROOT.values())) == 1:
         return list(marked)
     if len(formats) == 2 and "doccano" in formats and formats & {"jsonl", "spacy-json"}:
         return ["doccano"]
-    examples = {each[0]: str(file.name) for each, file in zip(found, sample, strict=True)}
+    examples = {each[0]: name for name, each in found.items()}
     listed = ", ".join(f"{name} is {format}" for format, name in examples.items())
-    raise source.error(f"holds files of several formats ({listed}); give those of one")
+    remedy = f"give those of one format, or name the format of all with {option}"
+    raise source.error(f"seems to hold several formats ({listed}); {remedy}")
 
 
 def _is_of_brat(file: Source) -> bool:
@@ -147,14 +149,16 @@ def _formats_of_file(file: Source, options: Collection[str], in_folder: bool = F
     name = _plain_name(file.name)
     if name.suffix in _SURE:
         return [_SURE[name.suffix]]
-    if name.suffix in (".xls", ".ods", ".numbers"):
+    if name.suffix in (".xls", ".xlsm", ".ods", ".numbers"):
         raise file.error("is a kind of spreadsheet that is not read; save it as .xlsx or .csv")
     if name.suffix == ".txt" and not in_folder and file.path.with_suffix(".ann").is_file():
         return ["text" if "each_line" in options else "brat"]
     head = file.head()
+    if in_folder and not head.strip():
+        return []
     if "\0" in head and name.suffix != ".xml":
         if in_folder:
-            return ["binary"]
+            return []
         raise file.error(f"is not {file.encoding} text; save it as UTF-8 or name its encoding")
     is_named_json = name.suffix in (".json", ".jsonl", ".ndjson")
     if is_named_json or _JSON_START.match(head):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ner_plugins.core.document import Concept, Document, Relation, count_details
 from ner_plugins.formats.findings import STRAY
-from ner_plugins.formats.quotations import Annotation, annotated_document
+from ner_plugins.formats.quotations import Annotation, annotated_document, stale_among
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 
@@ -35,6 +35,11 @@ class _Article:
         # Offsets count one character between the two. A line break ends the title's sentence.
         title, abstract = self.parts.get("t", ""), self.parts.get("a", "")
         text = f"{title}\n{abstract}" if abstract else title
+        trimmed = f"{title.rstrip()}\n{abstract}"  # An editor may have left blanks after the title.
+        if title[-1:].isspace() and stale_among(text, self.annotations) > stale_among(
+            trimmed, self.annotations
+        ):
+            text = trimmed
         parts = {"id": self.id, "relations": self.relations}
         return annotated_document(source, text, self.annotations, self.line, **parts)
 

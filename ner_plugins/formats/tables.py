@@ -78,7 +78,7 @@ def read_table(
     source: Source, rows: Iterable[Row], options: TableOptions, separator: str | None = None
 ) -> Iterator[Document]:
     """`separator` is that of a delimited file, where a lone column may hold it without quotes."""
-    rows = iter(rows)
+    rows = ((line, cells if any(map(str.strip, cells)) else []) for line, cells in rows)
     head = list(islice(rows, _SAMPLED_ROWS))
     if not any(any(cells) for _, cells in head):
         return iter(())
@@ -154,7 +154,9 @@ class _Table:
                 )
         # A spreadsheet often saves empty columns without a name.
         unnamed = {place for place, cell in enumerate(self._top) if not cell.strip()}
-        for _, cells in rows:
+        for line, cells in rows:
+            if not cells[text]:
+                self._source.warn("rows without a text", "this row's text is empty", line)
             fields = {name: cells[at] for at, name in others if cells[at] or at not in unnamed}
             yield Document(cells[text], id=None if id is None else cells[id] or None, fields=fields)
 

@@ -65,8 +65,6 @@ def detect_layout(
         layers = list(range(tokens + 1, width))
         if not layers or not set(layers).issubset(tagged):
             layers = [width - 1] if width - 1 in tagged or not marking else marking
-        if tokens == width - 1 and notation_of(cells[0]):
-            layers = [0]
         for place in set(marking).difference(layers):
             if any(len(cell) > 1 for cell in cells[place]):
                 message = f"column {place + 1} holds tags but was not read"
@@ -82,7 +80,7 @@ def detect_layout(
 def _columns_of_tags(cells: list[Counter[str]]) -> list[int]:
     """Many things are written with an O for none, so plain labels count only where no column
     has prefixes."""
-    notations = {place: notation_of(cells[place]) for place in range(1, len(cells))}
+    notations = {place: notation_of(cells[place]) for place in range(len(cells))}
     has_prefixes = any(
         notation not in (None, NO_PREFIX)
         and len(cells[place]) > 1

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.files import MAX_CHARACTERS, too_long
+from ner_plugins.formats.findings import STALE
 from ner_plugins.formats.inception import Layers, Link, Marked, feature_value, read_export
-from ner_plugins.formats.offsets import has_wide_characters
 from ner_plugins.formats.source import Source
 
 SIGNATURE = "#FORMAT=WebAnno TSV 3"
@@ -60,6 +60,7 @@ class _File:
         self._width, self._blank = 3, ""
         self._pieces: list[str] = []
         self._length = 0  # in UTF-16 units
+        self._latest = 0, b""  # the sentence's start, and its text in those units
         self._spans: dict[str, Marked] = {}
 
     def add_layer(self, kind: str, declaration: str) -> None:
@@ -86,6 +87,7 @@ class _File:
         span = int(offsets[1]), int(offsets[2])
         if self.sentence:
             self._add_sentence(span[0], number)
+        self._check_token(cells[2], span, number)
         for layer in self._declared:
             values = cells[layer.first_column : layer.first_column + len(layer.columns)]
             if values.count("_") == len(values):
@@ -100,6 +102,13 @@ class _File:
                 else:
                     self._add_span(layer, stacked, cells[0], span, number)
 
+    def _check_token(self, token: str, span: tuple[int, int], number: int) -> None:
+        start, units = self._latest
+        found = units[2 * (span[0] - start) : 2 * (span[1] - start)].decode("utf-16-le", "replace")
+        if found != token and found != _unescaped(token):
+            message = f"the token {token!r} has the offsets of {found!r}; the offsets were kept"
+            self._source.warn(STALE, message, number)
+
     def _add_sentence(self, start: int, number: int) -> None:
         """What stood between two sentences is not exported, only how long it was."""
         if not 0 <= (gap := start - self._length) <= _WIDEST_GAP:
@@ -107,8 +116,8 @@ class _File:
             raise self._source.error(f"{cause}; export the file again", number)
         text, self.sentence = "\n".join(self.sentence), []
         self._pieces += ["\n".ljust(gap)[:gap] if self._pieces else " " * gap, text]
-        is_wide = has_wide_characters(text)
-        self._length = start + (len(text.encode("utf-16-le")) // 2 if is_wide else len(text))
+        self._latest = start, text.encode("utf-16-le", "replace")
+        self._length = start + len(self._latest[1]) // 2
         if self._length > MAX_CHARACTERS:
             raise too_long("the file, which is one document,", self._source.path)
 

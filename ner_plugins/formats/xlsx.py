@@ -15,16 +15,17 @@ from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import open_file
 from ner_plugins.formats.mention_rows import table_of
 from ner_plugins.formats.source import Source
-from ner_plugins.formats.tables import Row, TableOptions, read_table
+from ner_plugins.formats.tables import Row, TableOptions, heading_among, read_table
 from ner_plugins.formats.target import Target
 
 MAX_MEGABYTES = 1000  # once unpacked
 # Excel's own limits.
 MAX_ROWS, MAX_CELL = 1_048_576, 32_767
 
+_TOP_ROWS = 200
 # A workbook spells a control character as _x000D_.
-_SPELT = re.compile(r"_x([0-9A-Fa-f]{4})_")
-_NEEDS_SPELLING = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+_SPELT = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
+_NEEDS_SPELLING = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _PLAIN_START = re.compile(rb"[^<]*(?:<\?xml[^<>]*>\s*)?<\w")
 # What openpyxl lets through from a damaged file.
 _DAMAGE = (
@@ -42,10 +43,10 @@ def read(
     sheet: str | None = None,
 ) -> Iterator[Document]:
     options = TableOptions(text_column, id_column, token_column, tag_columns)
-    return read_table(source, _rows(source, sheet), options)
+    return read_table(source, _rows(source, sheet, text_column), options)
 
 
-def _rows(source: Source, name: str | None) -> Iterator[Row]:
+def _rows(source: Source, name: str | None, text_column: str | int | None) -> Iterator[Row]:
     from openpyxl import load_workbook
 
     content = BytesIO(source.content(MAX_MEGABYTES))
@@ -54,7 +55,7 @@ def _rows(source: Source, name: str | None) -> Iterator[Row]:
         with warnings.catch_warnings():  # of styles and extensions, which are not read
             warnings.simplefilter("ignore")
             workbook = load_workbook(content, read_only=True, data_only=True, keep_links=False)
-        for number, cells in enumerate(_chosen(workbook.worksheets, name, source), 1):
+        for number, cells in enumerate(_chosen(workbook.worksheets, name, text_column, source), 1):
             if number > MAX_ROWS:
                 raise source.error(f"has over {MAX_ROWS:,} rows, which is the limit; split it")
             yield number, list(map(_shown, cells))
@@ -88,8 +89,10 @@ def _check_parts(archive: ZipFile, source: Source) -> None:
             raise BadZipFile(f"{part.filename} has declarations before its content")
 
 
-def _chosen(sheets: list[Any], name: str | None, source: Source) -> Iterator[Sequence[Any]]:
-    """The rows of the named sheet, or of the first that is visible and holds anything."""
+def _chosen(
+    sheets: list[Any], name: str | None, text_column: str | int | None, source: Source
+) -> Iterator[Sequence[Any]]:
+    """The rows of the named sheet, or else of the first that has a known heading, or any cell."""
     for sheet in sheets:
         sheet.reset_dimensions()  # Some programs state them wrongly.
     titles = [sheet.title for sheet in sheets]
@@ -97,16 +100,22 @@ def _chosen(sheets: list[Any], name: str | None, source: Source) -> Iterator[Seq
         if name not in titles:
             raise source.error(f"has no sheet {name!r}; give --sheet one of {titles}")
         return sheets[titles.index(name)].iter_rows()
-    filled = [
-        sheet
+    tops = {
+        sheet.title: [list(map(_shown, cells)) for cells in sheet.iter_rows(max_row=_TOP_ROWS)]
         for sheet in sheets
         if sheet.sheet_state == "visible"
-        and any(map(any, sheet.iter_rows(max_row=1000, values_only=True)))
-    ]
-    for sheet in filled[1:]:
-        message = f"read the sheet {filled[0].title!r} but not {sheet.title!r}; see --sheet"
-        source.warn("sheets passed over", message)
-    return filled[0].iter_rows() if filled else iter(())
+    }
+    filled = [title for title, rows in tops.items() if any(map(any, rows))]
+    if not filled:
+        return iter(())
+    headed = (title for title in filled if heading_among(tops[title], text_column) is not None)
+    chosen = next(headed, filled[0])
+    for title in filled:
+        if title != chosen:
+            source.warn(
+                "sheets passed over", f"read the sheet {chosen!r} but not {title!r}; see --sheet"
+            )
+    return sheets[titles.index(chosen)].iter_rows()
 
 
 def _shown(cell: Any) -> str:

@@ -193,3 +193,9 @@ def test_the_limit_of_a_bioc_collection_is_on_each_document(read, monkeypatch):
     monkeypatch.setattr(xml_files, "_CHUNK", 200)
     one = re.search("<document>.*</document>", sample("bioc.xml"), re.DOTALL)[0]
     assert quoted(read("bioc.xml", {one: one * 20})) == VISIT * 20
+
+
+def test_a_text_that_changed_after_the_export(read, caplog):
+    assert quoted(read("pubtator.txt", {" .\n1|a": " .  \n1|a"})) == VISIT
+    read("webanno.tsv", {"=Bo left": "=Yes, Bo left"})
+    assert "line 14: the token 'Bo' has the offsets of 'Ye'" in caplog.text

@@ -28,7 +28,7 @@ NECK = Mention(
 )
 FOUND = [
     Document("Slept. No neck and hip pain. Good.", [NECK], "007", fields={"label": "=1+1"}),
-    Document("-5 degrees\r\n\x0b", [], fields={"ward": "#N/A"}),
+    Document("-5 _x0041_ degrees\r\n\x0b", [], fields={"ward": "#N/A"}),
     Document("'=unread"),
 ]
 
@@ -62,8 +62,20 @@ def workbook(path, **sheets):
         ROWS.replace("ID,Text,Ward", " ID , Text ,Ward,,").replace("NA\n", "NA,,\n"),
         ROWS.replace("NA\n", "NA\nID,Text,Ward\n"),
         ROWS.removesuffix(",\n"),
+        ROWS.replace("NA\n", "NA\n   \n"),
+        ROWS.replace(",", ", ").replace(",  then", ", then"),
     ],
-    ids=["plain", "marked", "declared", "titled", "padded", "joined", "short"],
+    ids=[
+        "plain",
+        "marked",
+        "declared",
+        "titled",
+        "padded",
+        "joined",
+        "short",
+        "blank line",
+        "spaced",
+    ],
 )
 def test_a_text_a_row_as_spreadsheets_save_it(read, content, separator):
     assert read(content.replace(",", separator).replace(f"{separator} then", ", then")) == POSTS
@@ -108,6 +120,7 @@ def test_the_column_of_texts(read, name, content, options, texts):
     [
         ("a.csv", 'Sentence #,Word,POS,Tag\nS1,Oslo,NNP,B-LOC\n,"""",X,O\nS2,NA,UH,O\n,",",X,O\n'),
         ("a.csv", 'sent_id;token;label\r\r\n1;Oslo;LOC\r\r\n1;"""";O\r\r\n2;NA;O\r\r\n2;,;O\r\r\n'),
+        ("a.csv", 'tag,word,sentence\nB-LOC,Oslo,1\nO,"""",1\nO,NA,2\nO,",",2\n'),
         ("a.csv", 'Oslo,B-LOC\n"""",O\n,\nNA,O\n",",O\n'),
         ("a.tsv", 'sentence\tword\ttag\n1\tOslo\tB-LOC\n1\t"\tO\n2\tNA\tO\n2\t,\tO\n'),
     ],
@@ -197,7 +210,11 @@ def test_cells_of_a_workbook_are_read_as_they_are_shown(tmp_path, caplog):
         ["no", "story", "seen", "ok"],
         [7, 1.5, datetime.datetime(2020, 1, 5), True],
     ]
-    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", posts=rows, more=[["text"], ["b"]]))
+    book = openpyxl.load_workbook(
+        workbook(
+            tmp_path / "a.xlsx", about=[["Saved on Monday"]], posts=rows, more=[["text"], ["b"]]
+        )
+    )
     book["posts"]["A4"].number_format = "000"
     book.save(tmp_path / "a.xlsx")
     options = ["--text-column", "story", "--id-column", "no"]
