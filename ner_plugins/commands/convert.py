@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    source, output = input_of(arguments.input, arguments), arguments.output
+    source, output = input_of(arguments.input, arguments, announce=False), arguments.output
     refuse_unused_options(arguments, [source])
     format = arguments.to or output_format(output, source.format)
     guard_outputs([output], [source], output_kind(output, format))

@@ -1,6 +1,7 @@
 """The options with which commands read annotation files."""
 
 import argparse
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -87,14 +88,21 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag(name), default=None, **settings)
 
 
-def input_of(path: Path, arguments: argparse.Namespace, format: str | None = None) -> Input:
-    """The path with those of the given options that its format takes."""
+def input_of(
+    path: Path, arguments: argparse.Namespace, format: str | None = None, announce: bool = True
+) -> Input:
+    """The path with those of the given options that its format takes.
+
+    The format is announced unless the user, or the path's extension, has named it.
+    """
     given = {
         name: value for name in _FORMAT_OPTIONS if (value := getattr(arguments, name)) is not None
     }
     format = (
         format or arguments.format or format_of(path, encoding=arguments.encoding, options=given)
     )
+    if announce and format != arguments.format and f".{format}" not in path.suffixes:
+        print(f"reading {path} as {format}", file=sys.stderr)
     taken = {name: value for name, value in given.items() if name in options_of(format, "read")}
     return Input(path, format, arguments.encoding, taken)
 

@@ -8,7 +8,7 @@ import pytest
 import ner_plugins
 from ner_plugins.commands import main
 from ner_plugins.features.batching import BATCH_CHARACTERS
-from ner_plugins.formats import read_documents
+from ner_plugins.formats import mention_rows, read_documents
 from ner_plugins.workflows.loading import Annotator
 from tests.support import DEMO, write_jsonl
 
@@ -42,6 +42,14 @@ def test_a_folder_of_texts_becomes_brat(annotate, tmp_path):
     (texts / "post.txt").write_text("I had nausea.", encoding="utf-16")
     assert annotate(texts, tmp_path / "out", "--from", "text", "--encoding", "utf-16") == 0
     assert (tmp_path / "out/post.ann").read_text() == "T1\tADR 6 12\tnausea\n"
+
+
+def test_a_table_of_posts_becomes_a_workbook_of_mentions(annotate, tmp_path):
+    (tmp_path / "posts.csv").write_text("ID;story;ward\n007;I had nausea.;7B\n008;Hello.;2A\n")
+    assert annotate(tmp_path / "posts.csv", tmp_path / "found.xlsx", "--text-column", "story") == 0
+    rows = mention_rows(read_documents(tmp_path / "found.xlsx"))
+    found = [(row["id"], row["ward"], row["mention"], row["mentions"]) for row in rows]
+    assert found == [("007", "7B", "nausea", 1), ("008", "2A", None, 0)]
 
 
 def test_what_the_format_cannot_hold_is_counted(annotate, tmp_path, capsys):

@@ -1,13 +1,14 @@
 """A file shows its own format."""
 
 import gzip
+import re
 import shutil
 
 import pytest
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.formats import format_of, output_format, read_documents
-from tests.formats.samples import FIXTURES, SAMPLES, VISIT, quoted, run, sample, save
+from tests.formats.samples import FIXTURES, SAMPLES, quoted, run, sample, save
 
 ALONE = [name for name in SAMPLES if "/" not in name]
 COLUMNS = "Ada B-PER\nsaw O\n"
@@ -98,7 +99,8 @@ def test_the_command_says_which_format_it_took(tmp_path, capsys):
     assert run("convert", FIXTURES / "gliner.json", tmp_path / "a.bioc.json") == 0
     first, second = capsys.readouterr().out.splitlines()
     assert first.endswith("(gliner)") and second.endswith("(bioc)")
-    assert quoted(read_documents(tmp_path / "a.bioc.json")) == VISIT
+    assert run("score", tmp_path / "a.bioc.json", FIXTURES / "spert.json") == 0
+    assert re.findall(r"^reading .* as (\w+)$", capsys.readouterr().err, re.M) == ["spert"]
 
 
 def test_a_table_is_answered_with_a_table():
