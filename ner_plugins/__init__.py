@@ -4,8 +4,9 @@ import sys
 
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.workflows.loading import Annotator, load, register
+from ner_plugins.workflows.training import train
 
-__all__ = ["Annotator", "Document", "Mention", "load", "register"]
+__all__ = ["Annotator", "Document", "Mention", "load", "register", "train"]
 
 
 def _picture(document: Document) -> str:

@@ -55,7 +55,7 @@ def test_no_command_imports_another():
         imported = {
             names[2] for names in imports_of(path) if names[:2] == ["ner_plugins", "commands"]
         }
-        assert not imported & COMMANDS.keys(), path
+        assert not imported & {name.replace("-", "_") for name in COMMANDS}, path
 
 
 def test_importing_the_package_loads_no_torch():

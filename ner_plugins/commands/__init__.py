@@ -20,6 +20,7 @@ COMMANDS = {
     "check": "describe annotated files and find their faults",
     "score": "compare predictions with gold annotations",
     "init": "write a training config that suits your files",
+    "cross-validate": "score a config on every annotated document, a fold at a time",
     "annotate": "label files or folders with a trained model",
     "export": "make a model.ner, which runs without torch, from an archive",
     "info": "describe a trained model",
@@ -63,7 +64,7 @@ def _parsed(arguments: Sequence[str]) -> tuple[ModuleType, argparse.Namespace]:
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         # Only the chosen command is imported, to keep start-up short.
         if name in arguments[:1]:
-            command = importlib.import_module(f"{__name__}.{name}")
+            command = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
             command.add_arguments(subparser)
     options = parser.parse_args(arguments)
     return command, options

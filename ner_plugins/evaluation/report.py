@@ -41,8 +41,8 @@ def score_report(pairs: list[Pair], examples: int = 0, match: Match = exact) -> 
         **scorer.metrics(),
         "f1_interval": _described(f1_interval(pairs)),
         "counts": asdict(scorer.overall),
-        "labels": {label: _figures(counts) for label, counts in sorted(scorer.labels.items())},
-        "shapes": {shape: _figures(counts) for shape, counts in scorer.shapes.items()},
+        "labels": {label: figures_of(counts) for label, counts in sorted(scorer.labels.items())},
+        "shapes": {shape: figures_of(counts) for shape, counts in scorer.shapes.items()},
         "errors": dict(errors),
         "confusions": [
             {"gold": gold_label, "predicted": predicted_label, "count": count}
@@ -55,7 +55,7 @@ def score_report(pairs: list[Pair], examples: int = 0, match: Match = exact) -> 
 def curve_report(pairs: list[Pair], match: Match = exact) -> list[dict[str, float]]:
     """The figures at each threshold, for predictions that have scores."""
     curve = counts_by_threshold(pairs, match)
-    return [{"threshold": threshold} | _figures(counts) for threshold, counts in curve.items()]
+    return [{"threshold": threshold} | figures_of(counts) for threshold, counts in curve.items()]
 
 
 def best_of(curve: list[dict[str, float]]) -> dict[str, float]:
@@ -67,9 +67,9 @@ def comparison_report(
 ) -> dict[str, Any]:
     """The other system's figures, and how far the first one's F1 lies above its F1."""
     systems = _matched(pairs, match), _matched(others, match)
-    own, other = map(_overall, systems)
+    own, other = map(overall_counts, systems)
     interval, p_value = f1_difference(*systems) or (None, None)
-    return _figures(other) | {
+    return figures_of(other) | {
         "f1_difference": own.f1 - other.f1,
         "difference_interval": _described(interval),
         "p_value": p_value,
@@ -80,7 +80,7 @@ def _matched(pairs: list[Pair], match: Match) -> list[Pair]:
     return [(gold, match(gold.mentions, predicted)) for gold, predicted in pairs]
 
 
-def _overall(pairs: list[Pair]) -> Counts:
+def overall_counts(pairs: list[Pair]) -> Counts:
     counts = Counts()
     for gold, predicted in pairs:
         counts.add(set(gold.mentions), set(predicted))
@@ -91,7 +91,7 @@ def _described(interval: Interval | None) -> dict[str, Any] | None:
     return {**interval._asdict(), "confidence": CONFIDENCE} if interval else None
 
 
-def _figures(counts: Counts) -> dict[str, float]:
+def figures_of(counts: Counts) -> dict[str, float]:
     scores = {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
     return scores | asdict(counts)
 
@@ -104,7 +104,7 @@ def _quoted(mention: Mention | None, document: Document) -> dict[str, Any] | Non
 
 def tables_of(report: dict[str, Any]) -> tuple[list[list[Cell]], list[list[Cell]]]:
     """By label, ending with all labels, and by shape. Each begins with its heading."""
-    overall = _figures(Counts(**report["counts"]))
+    overall = figures_of(Counts(**report["counts"]))
     shapes = ((name.replace("_", " "), each) for name, each in report["shapes"].items())
     return (
         [["label", *overall], *_rows([*report["labels"].items(), ("all", overall)])],

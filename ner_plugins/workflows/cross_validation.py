@@ -1,0 +1,130 @@
+"""Cross-validation: each document is read by a model that was trained without it."""
+
+import io
+import json
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ner_plugins.archives.contents import Config
+from ner_plugins.core.document import Document
+from ner_plugins.core.errors import InputError
+from ner_plugins.core.files import PathLike, atomic_output, guard_outputs
+from ner_plugins.evaluation.folds import FOLD_FIELD, folds_of, folds_report
+from ner_plugins.formats import write_documents
+from ner_plugins.workflows.holdout import not_in
+from ner_plugins.workflows.loading import load
+from ner_plugins.workflows.training import Overrides, as_a_library_call, read_config
+
+GOLD_FILE, PREDICTIONS_FILE, SCORES_FILE = "gold.jsonl", "predictions.jsonl", "scores.json"
+
+_READERS = ("mentions", "chinese_lexicon", "cadec")
+_DATA_KEYS = ("train_data_path", "validation_data_path", "test_data_path")
+# A fold has no validation data, so nothing in its training is chosen by the documents that score
+# it. It keeps its last epoch.
+_NOT_IN_A_FOLD = (
+    *_DATA_KEYS,
+    *("validation_dataset_reader", "evaluate_on_test", "datasets_for_vocab_creation"),
+)
+
+
+def cross_validate(
+    config_path: PathLike,
+    folder: PathLike,
+    fold_count: int,
+    overrides: Overrides,
+    say: Callable[[str], None],
+) -> dict[str, Any]:
+    """Leave the gold, the out-of-fold predictions and the scores in `folder`; return the scores."""
+    if fold_count < 2:
+        raise InputError(f"cross-validation needs at least 2 folds, not {fold_count}")
+    guard_outputs([folder], [config_path], "empty folder")
+    config = read_config(config_path, overrides)
+    _require_our_data(config, config_path)
+    guard_outputs([folder], [config.get(key) for key in _DATA_KEYS], "empty folder")
+    with as_a_library_call():
+        documents = _labelled_documents(config, say)
+    folds, predicted = folds_of(documents, fold_count), {}
+    with atomic_output(folder) as scratch:
+        scratch.mkdir()
+        for fold in range(1, fold_count + 1):
+            held_out = {n: each for n, each in enumerate(documents) if folds[n] == fold}
+            training = [each for n, each in enumerate(documents) if n not in held_out]
+            say(f"fold {fold} of {fold_count}: {len(training):,} documents to train on")
+            found = _predictions(config, training, list(held_out.values()), scratch)
+            for number, document in zip(held_out, found, strict=True):
+                predicted[number] = replace(document, fields={FOLD_FIELD: fold})
+        in_order = [predicted[number] for number in range(len(documents))]
+        pairs = [(gold, each.mentions) for gold, each in zip(documents, in_order, strict=True)]
+        report = folds_report(pairs, folds)
+        write_documents(documents, scratch / GOLD_FILE)
+        write_documents(in_order, scratch / PREDICTIONS_FILE)
+        (scratch / SCORES_FILE).write_text(json.dumps(report, indent=2), encoding="utf-8")
+    return report
+
+
+def _require_our_data(config: Config, path: PathLike) -> None:
+    """The folds are written as JSONL, which another plugin's reader would not take."""
+    reader = config.get("dataset_reader")
+    if not isinstance(reader, dict) or reader.get("type") not in _READERS:
+        raise InputError(f"cross-validation needs one of the readers {', '.join(_READERS)}", path)
+    if not config.get("train_data_path"):
+        raise InputError("has no train_data_path; `ner-plugins init` writes a whole config", path)
+    if not all(isinstance(config.get(key) or "", str) for key in _DATA_KEYS):
+        raise InputError("cross-validation needs each data path to be one file or folder", path)
+
+
+def _labelled_documents(config: Config, say: Callable[[str], None]) -> list[Document]:
+    """Those for training and for validation. The test data is left for the last word."""
+    from allennlp.common import Params
+    from allennlp.data import DatasetReader
+
+    def labelled(settings: Config, path: str) -> list[Document]:
+        read = list(DatasetReader.from_params(Params(deepcopy(settings))).documents(path))
+        if unlabelled := sum(not document.labelled for document in read):
+            say(f"{path}: left out {unlabelled:,} unlabelled of {len(read):,} documents")
+        return [document for document in read if document.labelled]
+
+    documents = labelled(config["dataset_reader"], config["train_data_path"])
+    if path := config.get("validation_data_path"):
+        reader = config.get("validation_dataset_reader") or config["dataset_reader"]
+        documents += not_in(documents, labelled(reader, path))
+    return documents
+
+
+def _predictions(
+    config: Config, training: list[Document], held_out: list[Document], place: Path
+) -> list[Document]:
+    """Of a model that is trained under `place`, and deleted again."""
+    from allennlp.commands.train import train_model
+    from allennlp.common import Params
+    from allennlp.nn.util import get_device_of
+
+    with (
+        tempfile.TemporaryDirectory(dir=place) as folder,
+        as_a_library_call(),
+        redirect_stdout(io.StringIO()),  # A run names its files there. Its epochs still show.
+    ):
+        data, run = Path(folder, "train.jsonl"), Path(folder, "run")
+        write_documents(training, data)
+        model = train_model(
+            Params(_fold_config(config, data)), run, include_package=["ner_plugins"]
+        )
+        cuda_device = -1 if model is None else get_device_of(next(model.parameters()))
+        del model
+        # The model is shown no gold, so that none of its ids or details come back with a mention.
+        texts = [Document(e.text, None, e.id, e.tokens, e.sentences) for e in held_out]
+        return list(load(run / "model.tar.gz", cuda_device).pipe(texts))
+
+
+def _fold_config(config: Config, data: Path) -> Config:
+    fold = {key: deepcopy(value) for key, value in config.items() if key not in _NOT_IN_A_FOLD}
+    reader = fold["dataset_reader"] | {"format": "jsonl", "format_options": {}, "encoding": "utf-8"}
+    if reader["type"] == "cadec":
+        reader = {key: value for key, value in reader.items() if key not in ("corpus", "types")}
+        reader["type"] = "mentions"
+    return fold | {"dataset_reader": reader, "train_data_path": str(data)}
