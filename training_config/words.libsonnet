@@ -5,13 +5,35 @@ local common = import 'common.libsonnet';
   transformer_defaults:: {
     transformer: null,  // a name on the Hugging Face hub, or a folder
     transformer_dim: 768,
+    mixed_layers: null,  // such as [6, 8]: a frozen transformer, read in context; the next four do not apply
     transformer_rate: 5e-5,
     transformer_layers: null,  // keep only the lowest so many
     frozen_layers: 0,
     cache_megabytes: 2048,  // for what the frozen layers make of train and dev
   },
 
-  with_transformer(settings):: if settings.transformer == null then {} else {
+  with_transformer(settings)::
+    if settings.transformer == null then {}
+    else if settings.mixed_layers == null then $.with_tunable_transformer(settings)
+    else $.with_frozen_transformer(settings),
+
+  with_frozen_transformer(settings):: {
+    dataset_reader+: { token_indexers+: { pieces: { type: 'text_pieces' } } },
+    model+: {
+      text_field_embedder+: {
+        token_embedders+: {
+          pieces: {
+            type: 'frozen_transformer',
+            pretrained_file: settings.transformer,
+            layers: settings.mixed_layers,
+          },
+        },
+      },
+    },
+    trainer+: { callbacks+: [{ type: 'standardise_transformer' }] },
+  },
+
+  with_tunable_transformer(settings):: {
     dataset_reader+: { token_indexers+: { pieces: { type: 'word_pieces' } } },
     model+: {
       text_field_embedder+: {

@@ -28,7 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dev", type=Path, help="for validation (default: a tenth of --train, held out)")
     add("-o", "--output", required=True, metavar="CONFIG", help="such as ner.jsonnet")
     add("--model", choices=MODELS, help="default: what suits the data")
-    add("--encoder", metavar="NAME", help="a transformer: a Hugging Face name or a folder")
+    add(
+        "--encoder",
+        metavar="auto|NAME",
+        help="a transformer: one for the language, a Hugging Face name or a folder",
+    )
+    add("--tune-encoder", action="store_true", help="train the transformer too; this wants a GPU")
     add("--lexicon", help="for Chinese: a word list or vectors (default: jieba's dictionary)")
     add("--vectors", help="a GloVe or word2vec file, or spacy:PACKAGE")
     add("--start-from", type=Path, metavar="ARCHIVE", help="fine-tune this model.tar.gz")

@@ -27,11 +27,13 @@ _NO_GOLD: frozenset[TokenMention] = frozenset()
 
 class Piece(NamedTuple):
     """Tokens to read, the gold mentions that lie whole within them, and the positions at which
-    a prediction must start to count; those nearer an edge belong to the neighbouring window."""
+    a prediction must start to count; those nearer an edge belong to the neighbouring window.
+    `first` is its first token's position in the document."""
 
     tokens: Tokens
     gold: frozenset[TokenMention]
     owned: range
+    first: int = 0
 
     def mentions(self, predictions: Predictions, text: str) -> list[Mention]:
         """The predictions that count, on character offsets."""
@@ -74,7 +76,7 @@ class SegmentedText:
         if len(self.cuts) == 2 and 0 < self.cuts[1] <= limit:
             return [Piece(self.tokens, _NO_GOLD, range(self.cuts[1]))]
         return [
-            Piece(self.tokens.cut(start, stop), _NO_GOLD, owned)
+            Piece(self.tokens.cut(start, stop), _NO_GOLD, owned, start)
             for first, end in self.sentences(0, self.cuts[-1], non_breaking)
             for start, stop, owned in overlapping_windows(first, end, limit)
         ]
@@ -166,14 +168,15 @@ class Passage:
 
     def _piece(self, gold: Sequence[TokenMention], first: int, stop: int, owned: range) -> Piece:
         if (first, stop) == (0, len(self.tokens)):
-            return Piece(self.tokens, frozenset(gold), owned)
+            return Piece(self.tokens, frozenset(gold), owned, self.first)
         low, high = (bisect_left(gold, edge, key=_first_position) for edge in (first, stop))
         within = frozenset(
             TokenMention(label, tuple(position - first for position in positions))
             for label, positions in gold[low:high]
             if positions[-1] < stop
         )
-        return Piece(self.whole.tokens.cut(self.first + first, self.first + stop), within, owned)
+        start = self.first + first
+        return Piece(self.whole.tokens.cut(start, self.first + stop), within, owned, start)
 
 
 def overlapping_windows(first: int, end: int, limit: int) -> Iterator[tuple[int, int, range]]:

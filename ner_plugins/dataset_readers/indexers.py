@@ -12,6 +12,7 @@ from ner_plugins.archives.contents import IN_ARCHIVE
 from ner_plugins.core.errors import InputError
 from ner_plugins.features.lexicon import Lexicon
 from ner_plugins.features.lexicon_words import LexiconWords
+from ner_plugins.features.text_pieces import TextPieces, WordsWithVectors
 from ner_plugins.features.token_batch import TokenBatch, Words, padded
 from ner_plugins.features.word_pieces import PieceWindows
 from ner_plugins.features.word_table import UNKNOWN, character_table, word_table
@@ -117,12 +118,30 @@ class WordPieceIndexer(BatchIndexer):
     def count_words(self, words: Words, counter: Counter) -> None:
         """The transformer's own vocabulary is fixed."""
 
-    def build_feature(self, vocab: Vocabulary) -> PieceWindows:
+    def build_feature(self, vocab: Vocabulary) -> Feature:
         return PieceWindows(**vars(transformer_of(vocab).pieces))
 
     def laid_out(self, arrays: Arrays, batch: TokenBatch, mask: np.ndarray) -> Arrays:
         owners = np.append(np.flatnonzero(mask), -1)[arrays["owners"]]
         return arrays | {"owners": owners, "sizes": padded(arrays["sizes"], mask)}
+
+
+@TokenIndexer.register("text_pieces")
+class TextPieceIndexer(WordPieceIndexer):
+    """For `frozen_transformer`, which has read the sentences by the time that they are batched."""
+
+    def build_feature(self, vocab: Vocabulary) -> TextPieces:
+        return TextPieces(**vars(transformer_of(vocab).pieces))
+
+    def index_batch(self, batch: TokenBatch, mask: np.ndarray, vocab: Vocabulary) -> Tensors:
+        if not isinstance(batch.sentences[0], WordsWithVectors):
+            raise ConfigurationError(
+                "text_pieces is for the frozen_transformer of an NER model; take word_pieces here"
+            )
+        vectors = torch.from_numpy(self.feature(vocab)(batch)["vectors"])
+        rectangle = torch.zeros(*mask.shape, vectors.shape[1])
+        rectangle[torch.from_numpy(mask)] = vectors.float()
+        return {"vectors": rectangle}
 
 
 @TokenIndexer.register("lexicon")

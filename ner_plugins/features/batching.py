@@ -1,6 +1,6 @@
 """Grouping texts so that memory is bounded and little work goes to padding."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -16,7 +16,7 @@ PIECE_PADDING_ROWS = 3
 
 
 def batches_of(
-    items: Iterable[Item], text_of: Callable[[Item], str], characters: int = BATCH_CHARACTERS
+    items: Iterable[Item], text_of: Callable[[Item], Sized], characters: int = BATCH_CHARACTERS
 ) -> Iterator[list[Item]]:
     """Runs of items, each closed by the one that takes its texts to `characters`."""
     batch, size = [], 0

@@ -11,6 +11,7 @@ from allennlp.modules.text_field_embedders import BasicTextFieldEmbedder
 from ner_plugins.core.errors import InputError
 from ner_plugins.models.mention_model import MentionModel
 from ner_plugins.modules.embedders.character_cnn import CharacterCnn
+from ner_plugins.modules.embedders.frozen_transformer import FrozenTransformer
 from ner_plugins.modules.embedders.lexicon import LEXICON, LexiconEmbedder
 from ner_plugins.modules.embedders.transformer import Transformer
 from ner_plugins.modules.embedders.word_embedding import WordEmbedding
@@ -23,7 +24,8 @@ from ner_plugins.modules.encoders.bilstm import (
 )
 from ner_plugins.runtime.array_model import Feature, is_by_word
 
-_EMBEDDERS = (WordEmbedding, CharacterCnn, LexiconEmbedder, Transformer)
+_TRANSFORMERS = (Transformer, FrozenTransformer)
+_EMBEDDERS = (WordEmbedding, CharacterCnn, LexiconEmbedder, *_TRANSFORMERS)
 
 
 class NotExportable(InputError):
@@ -39,7 +41,7 @@ def embedders_of(model: MentionModel) -> dict[str, torch.nn.Module]:
     for embedder in embedders.values():
         if type(embedder) not in _EMBEDDERS:
             raise NotExportable(embedder)
-    if sum(isinstance(embedder, Transformer) for embedder in embedders.values()) > 1:
+    if sum(isinstance(embedder, _TRANSFORMERS) for embedder in embedders.values()) > 1:
         raise InputError("a model.ner cannot hold two transformers")
     if hasattr(model, "encoder") and type(model.encoder) is not CompiledBiLstm:
         raise NotExportable(model.encoder)
@@ -61,7 +63,7 @@ class ArrayNetwork(torch.nn.Module):
         return getattr(self if hasattr(self, name) else self.model.parser, name)
 
     def transformer(self, pieces: torch.Tensor, mask: torch.Tensor) -> tuple[torch.Tensor]:
-        [embedder] = [each for each in self._embedders.values() if isinstance(each, Transformer)]
+        [embedder] = [each for each in self._embedders.values() if isinstance(each, _TRANSFORMERS)]
         return (embedder.read(pieces, mask),)
 
     def embed(self, word_of: torch.Tensor, *arrays: torch.Tensor) -> tuple[torch.Tensor, ...]:

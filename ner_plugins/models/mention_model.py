@@ -13,6 +13,7 @@ from allennlp.models import Model, load_archive
 from allennlp.nn import InitializerApplicator
 from allennlp.nn.util import dist_reduce_sum, move_to_device
 
+from ner_plugins.core.contexts import in_context
 from ner_plugins.core.document import Mention
 from ner_plugins.core.passages import Passage, Piece
 from ner_plugins.core.segmenter import Segmenter
@@ -24,6 +25,7 @@ from ner_plugins.formats.jsonl import document_to_json
 from ner_plugins.models.mention_f1 import MentionF1
 from ner_plugins.models.restyling import restyled
 from ner_plugins.modules.described import description_of
+from ner_plugins.modules.embedders.frozen_transformer import frozen_transformer_in
 from ner_plugins.modules.encoders.bilstm import Steps
 from ner_plugins.modules.named_rows import RowNames, copy_by_name
 from ner_plugins.runtime.pipeline import Pipeline, find_mentions
@@ -68,7 +70,7 @@ class MentionModel(Model):
         self._non_breaking = frozenset(self.description.non_breaking)
         self._window, self._restyled_share = window, restyled_share
         self._f1 = MentionF1(per_label)
-        self._left_out = 0
+        self._left_out, self._reads_context = 0, False
         self._initializer, self._pretrained_file = initializer, pretrained_file
 
     def initialise(self) -> None:
@@ -77,6 +79,7 @@ class MentionModel(Model):
         With `pretrained_file`, the weights start as that archive's. AllenNLP drops both options
         when it loads a model.
         """
+        self._reads_context = frozen_transformer_in(self) is not None
         if self._initializer:
             self._initializer(self)
         if self._pretrained_file:
@@ -123,13 +126,13 @@ class MentionModel(Model):
 
     def pipeline(self, segmenter: Segmenter, indexers: Indexers) -> Pipeline:
         predict = partial(self._predict, indexers)
-        return Pipeline(segmenter, self._window, self._non_breaking, predict)
+        return Pipeline(segmenter, self._window, self._non_breaking, predict, self._reads_context)
 
     def read_passages(
         self, passages: Sequence[Passage], indexers: Indexers
     ) -> tuple[list[list[Mention]], torch.Tensor]:
         """Each passage's mentions, just as the pipeline finds them, and the summed loss."""
-        windows = [passage.windows(self._window, self._non_breaking) for passage in passages]
+        windows = [self._placed(p, p.windows(self._window, self._non_breaking)) for p in passages]
         pieces, losses = [piece for own in windows for piece in own], [self._no_loss()]
 
         def add_loss(group: list[int], encoded: torch.Tensor, lengths: list[int]) -> None:
@@ -151,7 +154,11 @@ class MentionModel(Model):
         return {"mentions_left_out": dist_reduce_sum(left_out)}
 
     def _training_loss(self, batch: PassageBatch) -> torch.Tensor:
-        pieces = [p for passage in batch.passages for p in passage.training_pieces(self._window)]
+        pieces = [
+            piece
+            for passage in batch.passages
+            for piece in self._placed(passage, passage.training_pieces(self._window))
+        ]
         if self._restyled_share:
             # From torch's generator, which checkpoints keep.
             random = Random(int(torch.randint(1 << 62, ())))
@@ -163,6 +170,9 @@ class MentionModel(Model):
             group_loss, expressed = self.loss(encoded, lengths, self._gold(pieces, group))
             loss, self._left_out = loss + group_loss, self._left_out - expressed
         return loss
+
+    def _placed(self, passage: Passage, pieces: list[Piece]) -> list[Piece]:
+        return in_context(passage.whole, pieces) if self._reads_context else pieces
 
     @torch.inference_mode()
     def _predict(self, indexers: Indexers, sentences: Sequence[Words]) -> list[Predictions]:
@@ -181,11 +191,19 @@ class MentionModel(Model):
         self, indexers: Indexers, sentences: Sequence[Words]
     ) -> Iterator[tuple[list[int], torch.Tensor, list[int]]]:
         device = next(self.parameters()).device
-        for group in like_lengths(list(map(len, sentences)), _PADDING_ROWS):
-            words = [sentences[index] for index in group]
+        for group, words in self._groups(sentences):
             mask = mask_of(lengths := list(map(len, words)))
             tensors = move_to_device(index_sentences(words, mask, indexers, self.vocab), device)
             yield group, self.encode(tensors, torch.from_numpy(mask).to(device)), lengths
+
+    def _groups(self, sentences: Sequence[Words]) -> Iterator[tuple[list[int], list[Words]]]:
+        """Sentences of like length, after their indices."""
+        frozen = frozen_transformer_in(self) if self._reads_context else None
+        first = 0
+        for run in frozen.with_vectors(sentences) if frozen else [sentences]:
+            for group in like_lengths(list(map(len, run)), _PADDING_ROWS):
+                yield [first + index for index in group], [run[index] for index in group]
+            first += len(run)
 
     def _gold(self, pieces: Sequence[Piece], group: list[int]) -> list[Gold]:
         """A label that training never had has no loss, though the metric counts it."""

@@ -1,11 +1,15 @@
 """Rewriting some training sentences as people also type them, so that a model does not lean on
-capitals and punctuation alone: in lower case, in upper case, or run together with no marks."""
+capitals and punctuation alone: in lower case, in upper case, or run together with no marks.
+
+A sentence's context is rewritten with it. So an excerpt has only a few forms, and a frozen
+transformer reads each of them once."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from random import Random
 
+from ner_plugins.core.contexts import Excerpt, Place, WordsInContext
 from ner_plugins.core.passages import Piece
 from ner_plugins.core.tokens import TokenMention, Tokens
 
@@ -39,13 +43,20 @@ def _piece(words: list[str], gold: frozenset[TokenMention]) -> Piece:
 
 
 def _in_case(piece: Piece, change: Callable[[str], str]) -> Piece:
-    return _piece(list(map(change, piece.tokens.words)), piece.gold)
+    if isinstance(words := piece.tokens.words, WordsInContext):
+        places = (place._replace(excerpt=place.excerpt.in_case(change)) for place in words.places)
+        return _piece(WordsInContext(places), piece.gold)
+    return _piece(list(map(change, words)), piece.gold)
+
+
+def _are_no_marks(words: Sequence[str]) -> list[bool]:
+    return [not unicodedata.category(word[0]).startswith("P") for word in words]
 
 
 def _unpunctuated(piece: Piece) -> Piece:
     """A piece that would lose a mention or all its tokens stays as it is."""
     words = piece.tokens.words
-    stays = [not unicodedata.category(word[0]).startswith("P") for word in words]
+    stays = _are_no_marks(words)
     places = list(accumulate(stays, initial=0))
     gold = frozenset(
         TokenMention(label, tuple(places[each] for each in positions if stays[each]))
@@ -53,7 +64,19 @@ def _unpunctuated(piece: Piece) -> Piece:
     )
     if not any(stays) or len(gold) < len(piece.gold) or not all(each.positions for each in gold):
         return piece
-    return _piece([word for word, is_kept in zip(words, stays, strict=True) if is_kept], gold)
+    if isinstance(words, WordsInContext):
+        kept = map(_unpunctuated_place, words.places)
+        return _piece(WordsInContext(place for place in kept if place.first < place.stop), gold)
+    return _piece(list(compress(words, stays)), gold)
+
+
+def _unpunctuated_place(place: Place) -> Place:
+    """A space takes the place of each mark."""
+    words, spaced = place.excerpt
+    stays = _are_no_marks(words)
+    spaces = (spaced[index] or not stays[index - 1] for index in range(1, len(words)))
+    excerpt = Excerpt(tuple(compress(words, stays)), tuple(compress([False, *spaces], stays)))
+    return Place(excerpt, sum(stays[: place.first]), sum(stays[: place.stop]))
 
 
 def _joined(first: Piece, second: Piece) -> Piece:
@@ -61,4 +84,7 @@ def _joined(first: Piece, second: Piece) -> Piece:
         TokenMention(label, tuple(len(first.tokens) + position for position in positions))
         for label, positions in second.gold
     )
-    return _piece([*first.tokens.words, *second.tokens.words], first.gold.union(moved))
+    left, right, gold = first.tokens.words, second.tokens.words, first.gold.union(moved)
+    if isinstance(left, WordsInContext) and isinstance(right, WordsInContext):
+        return _piece(WordsInContext(left.places + right.places), gold)
+    return _piece([*left, *right], gold)

@@ -11,17 +11,18 @@ has the functions of `word_recurrence.py`, and `encode_rest`, which goes on from
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from ner_plugins.core.tokens import Predictions
 from ner_plugins.decoding.parser_decoder import Network
-from ner_plugins.features.batching import PIECE_PADDING_ROWS, like_lengths, runs_within
+from ner_plugins.features.batching import runs_within
 from ner_plugins.features.lexicon_words import LexiconWords
 from ner_plugins.features.steps import steps_of
-from ner_plugins.features.token_batch import TokenBatch, Words, mask_of
+from ner_plugins.features.text_pieces import TextPieces, with_vectors
+from ner_plugins.features.token_batch import TokenBatch, Words
 from ner_plugins.features.word_pieces import PieceWindows
 from ner_plugins.features.words import Arrays, Spellings, WordIds
 from ner_plugins.runtime.heads import Head
@@ -34,13 +35,13 @@ FEATURES: dict[str, type] = {
     "spellings": Spellings,
     "lexicon": LexiconWords,
     "word_pieces": PieceWindows,
+    "text_pieces": TextPieces,
 }
 
 # Enough tokens for words to repeat, and few enough to bound memory.
 _BATCH_TOKENS = 20_000
 # What one call of `encode` works on should stay in the processor's cache.
 _GROUP_TOKENS = 512
-_TRANSFORMER_PIECES = 1024
 _SHORT_SENTENCE = 64
 # With fewer, a call for each step costs more than it saves.
 FEWEST_STEPPED_SENTENCES = 100
@@ -71,8 +72,16 @@ class ArrayModel:
         self._is_by_word, self._threads = all(map(is_by_word, self._features)), threads
         self._steps_by_word = steps_by_word
         self._layout_of_one = lru_cache(_SHORT_SENTENCE)(lambda length: self._layout([length]))
+        self._text = next((each for each in self._features if isinstance(each, TextPieces)), None)
+        self.reads_context = self._text is not None
 
     def __call__(self, sentences: Sequence[Words]) -> list[Predictions]:
+        if self._text is None:
+            return self._predict_by_length(sentences)
+        runs = with_vectors(sentences, partial(self._text.vectors, read=self._read_pieces))
+        return [predicted for run in runs for predicted in self._predict_by_length(run)]
+
+    def _predict_by_length(self, sentences: Sequence[Words]) -> list[Predictions]:
         if len(sentences) < 2:
             return self._predict(sentences, map) if sentences else []
         order = sorted(range(len(sentences)), key=lambda index: -len(sentences[index]))
@@ -115,20 +124,9 @@ class ArrayModel:
         return [*steps_of(lengths), *self._head.inputs(lengths)]
 
     def _arrays(self, feature: Feature, batch: TokenBatch) -> list[np.ndarray]:
-        arrays = feature(batch)
         if isinstance(feature, PieceWindows):
-            return [self._transformer_vectors(**arrays)]
-        return list(arrays.values())
+            return [feature.vectors(batch, self._read_pieces)]
+        return list(feature(batch).values())
 
-    def _transformer_vectors(
-        self, pieces: np.ndarray, lengths: np.ndarray, owners: np.ndarray, sizes: np.ndarray
-    ) -> np.ndarray:
-        """Each token's is the mean of its pieces'."""
-        owned: dict[int, np.ndarray] = {}
-        for rows in like_lengths(lengths.tolist(), PIECE_PADDING_ROWS, _TRANSFORMER_PIECES):
-            mask = mask_of(lengths[rows]).astype(np.int64)
-            [outputs] = self._network(TRANSFORMER, pieces[rows, : mask.shape[1]], mask)
-            for row, output in zip(rows, outputs, strict=True):
-                owned[row] = output[owners[row, : len(output)] >= 0]
-        vectors = np.concatenate([owned[row] for row in range(len(pieces))])
-        return np.add.reduceat(vectors, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
+    def _read_pieces(self, pieces: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        return self._network(TRANSFORMER, pieces, mask)[0]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from ner_plugins.core.contexts import in_context
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.passages import Piece
 from ner_plugins.core.segmenter import Segmenter, on_given_edges
@@ -19,11 +20,14 @@ class Pipeline:
     window: int
     non_breaking: Collection[str]
     predict: Predict
+    reads_context: bool = False
 
     def __call__(self, documents: Sequence[Document]) -> list[Document]:
         """The documents with the model's mentions in place of their own."""
-        texts = map(self.segmenter, documents)
-        windows = [text.windows(self.window, self.non_breaking) for text in texts]
+        windows = []
+        for text in map(self.segmenter, documents):
+            own = text.windows(self.window, self.non_breaking)
+            windows.append(in_context(text, own) if self.reads_context else own)
         found = find_mentions(documents, windows, self.predict)
         return list(map(Document.with_mentions, documents, found))
 

@@ -33,7 +33,8 @@ class StoredModel:
         network = OnnxNetwork(self.functions)
         head = built(self.head, HEADS)
         model = ArrayModel(features, network, head, "encode_rest" in self.functions, thread_count())
-        pipeline = Pipeline(Segmenter(**self.segmenter), self.window, set(self.non_breaking), model)
+        segmenter, non_breaking = Segmenter(**self.segmenter), set(self.non_breaking)
+        pipeline = Pipeline(segmenter, self.window, non_breaking, model, model.reads_context)
         return with_threshold(pipeline, getattr(head, "decoder", None), threshold)
 
 

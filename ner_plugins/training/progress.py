@@ -2,6 +2,7 @@
 
 import sys
 import time
+from statistics import fmean
 from typing import Any
 
 from allennlp.training import GradientDescentTrainer
@@ -9,6 +10,8 @@ from allennlp.training.callbacks import TrainerCallback
 from tqdm import tqdm
 
 from ner_plugins.host.console import say
+
+_EPOCHS_OF_PACE = 5
 
 
 class Progress(TrainerCallback):
@@ -32,6 +35,7 @@ class Progress(TrainerCallback):
             disable=None,
         )
         self._epoch_start = time.monotonic()
+        self._seconds: list[float] = []
 
     def on_batch(
         self,
@@ -54,14 +58,26 @@ class Progress(TrainerCallback):
                 "does not learn from them; `ner-plugins check` compares the models"
             )
         started, self._epoch_start = self._epoch_start, time.monotonic()
-        scores = tracked_scores(trainer, metrics, "validation_")
+        is_scored = trainer._should_validate_this_epoch
+        scores = tracked_scores(trainer, metrics, "validation_") if is_scored else []
         parts = [f"epoch {epoch + 1:{len(str(self._epochs))}}/{self._epochs}"]
         if "training_loss" in metrics:  # Not so where a checkpoint holds the epoch's last batch.
             parts.append(f"loss {metrics['training_loss']:8.4f}")
-        parts += [*scores, tqdm.format_interval(self._epoch_start - started)]
+        self._seconds.append(self._epoch_start - started)
+        parts += [*scores, tqdm.format_interval(self._seconds[-1])]
+        is_stopping = trainer._metric_tracker.should_stop_early()
+        if epoch + 1 < self._epochs and not is_stopping:
+            parts.append(self._time_left(self._epochs - epoch - 1))
         _say("  ".join([*parts, "best"] if scores and metrics["best_epoch"] == epoch else parts))
-        if trainer._metric_tracker.should_stop_early() and epoch + 1 < self._epochs:
+        if is_stopping and epoch + 1 < self._epochs:
             _say(f"stopping early: no gain since epoch {metrics['best_epoch'] + 1}")
+
+    def _time_left(self, epochs: int) -> str:
+        """The first epoch is slow, since it also compiles kernels and fills caches."""
+        first, *later = self._seconds
+        if not later:
+            return f"at most {tqdm.format_interval(epochs * first)} left"
+        return f"{tqdm.format_interval(epochs * fmean(later[-_EPOCHS_OF_PACE:]))} left"
 
     def on_end(self, trainer: GradientDescentTrainer, **_: Any) -> None:
         self._bar.close()

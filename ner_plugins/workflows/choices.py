@@ -17,15 +17,27 @@ from ner_plugins.decoding import grid
 from ner_plugins.evaluation.reach import LETTER, WIDEST_GRID, choose_tokenizer, count_characters
 from ner_plugins.features.lexicon import Lexicon
 from ner_plugins.resources.word_lists import SPACY_PREFIX, read_lexicon, read_plain_lexicon
+from ner_plugins.workflows.encoders import (
+    AUTO,
+    CHINESE,
+    ENCODERS,
+    ENGLISH,
+    OTHER_LANGUAGE,
+    Encoder,
+    checked_encoder,
+    is_english,
+)
 
 _HAN, _KANA = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 # A run reads about this many tokens, but takes at least this many steps.
 _TOKENS_A_RUN, _FEWEST_STEPS = 3_000_000, 1000
-_LARGE = 250_000
+_SMALL, _LARGE = 30_000, 250_000
+_ENCODER_ADVICE = (
+    "On this little data, --encoder auto gains about 10 points of F1 or more. It downloads a "
+    "transformer, trains in a few minutes on a CPU, and gives a larger and slower model."
+)
 # Real text is often in lower case, in upper case or unpunctuated, and annotated text seldom.
 _RESTYLED_SHARE = 0.15
-# Fewer pieces than this leave no room for a window between a transformer's marks.
-_SHORTEST_LENGTH_LIMIT = 16
 
 Settings = dict[str, Any]
 
@@ -38,6 +50,7 @@ class Wishes(NamedTuple):
     lexicon: str | None = None
     vectors: str | None = None
     start_from: Path | None = None
+    tune_encoder: bool = False
 
 
 class Survey:
@@ -48,7 +61,7 @@ class Survey:
         if segmenter is None:
             tokenizer, self.tokenizer_reason = choose_tokenizer(documents)
             segmenter = Segmenter(tokenizer)
-        self.segmenter, self.tokenizer = segmenter, segmenter.tokenizer
+        self.documents, self.segmenter, self.tokenizer = documents, segmenter, segmenter.tokenizer
         letters, han, kana, unspaced = count_characters(documents, LETTER, _HAN, _KANA, UNSPACED)
         self.is_chinese = unspaced > letters / 2 and han > 0.9 * unspaced
         self.is_japanese = kana > 0.1 * unspaced
@@ -62,6 +75,13 @@ class Survey:
         self.sentences, self.tokens = len(self.words), sum(map(len, self.words))
         self.overlapping = sum(self.counts.overlaps.values())
         self.is_flat = not self.overlapping and not self.counts.discontinuous
+
+    @property
+    def language(self) -> str:
+        """A key of `ENCODERS`."""
+        if self.is_chinese:
+            return CHINESE
+        return ENGLISH if is_english(self.documents) else OTHER_LANGUAGE
 
     def summary(self) -> str:
         return (
@@ -82,11 +102,16 @@ def choose(survey: Survey, wishes: Wishes, reasons: list[str]) -> tuple[str, Set
     settings["lexicon"] = _lexicon(survey, wishes, reasons)
     if not (settings["lexicon"] or wishes.vectors or wishes.encoder):
         reasons.append("Words are learnt from these files alone; --vectors or --encoder add more.")
+    if not wishes.encoder and survey.tokens < _SMALL:
+        reasons.append(_ENCODER_ADVICE)
     if model == "span_grid":
         settings |= _width(survey, reasons)
     settings |= schedule(survey, reasons) | {"restyled_share": _RESTYLED_SHARE}
     if wishes.encoder:
-        settings |= _transformer(wishes.encoder, settings, reasons)
+        settings |= _transformer(survey, wishes.encoder, wishes.tune_encoder, settings, reasons)
+    if model == "span_grid" and "mixed_layers" in settings and survey.tokens < _SMALL:
+        # A model that has seen few mentions is too shy of new ones.
+        settings["threshold"] = 0.3
     return model, settings
 
 
@@ -153,28 +178,32 @@ def schedule(survey: Survey, reasons: list[str]) -> Settings:
     return settings
 
 
-def _transformer(name: str, settings: Settings, reasons: list[str]) -> Settings:
-    size = _transformer_size(name)
+def _transformer(
+    survey: Survey, name: str, is_tuned: bool, settings: Settings, reasons: list[str]
+) -> Settings:
+    if name == AUTO:
+        name = ENCODERS[survey.language]
+        reasons.append(f"The text is {survey.language}, so the encoder is {name}.")
+    encoder = checked_encoder(name)
+    changes = {"transformer": encoder.source, "transformer_dim": encoder.width}
+    if not is_tuned:
+        return changes | _frozen(survey, encoder, reasons)
     epochs = max(3, settings["epochs"] // 3)
-    reasons.append(f"A pretrained transformer is slow but learns quickly: {epochs} epochs will do.")
-    source = str(Path(name).resolve()) if Path(name).is_dir() else name
-    changes = {"epochs": epochs, "batch_size": min(settings["batch_size"], 16), "dropout": 0.3}
-    return changes | {"transformer": source, "transformer_dim": size, "learning_rate": 0.002}
+    reasons.append(f"A tuned transformer is slow but learns quickly: {epochs} epochs will do.")
+    changes |= {"epochs": epochs, "batch_size": min(settings["batch_size"], 16)}
+    return changes | {"dropout": 0.3, "learning_rate": 0.002}
 
 
-def _transformer_size(name: str) -> int:
-    from transformers import AutoConfig
+def _frozen(survey: Survey, encoder: Encoder, reasons: list[str]) -> Settings:
+    from ner_plugins.workflows.layer_probe import best_layers, layer_scores
 
-    try:
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"--encoder {name!r} is no transformer that loads here. {error}") from None
-    advice = "take an encoder such as BERT, RoBERTa or MPNet"
-    if config.is_encoder_decoder:
-        raise InputError(f"--encoder {name!r} is an encoder with a decoder; {advice}")
-    if (getattr(config, "max_position_embeddings", None) or 0) < _SHORTEST_LENGTH_LIMIT:
-        raise InputError(f"--encoder {name!r} does not say how much text it can read; {advice}")
-    return config.hidden_size
+    texts = [survey.segmenter(document) for document in survey.documents if document.mentions]
+    layers = best_layers(layer_scores(encoder.source, encoder.depth, texts))
+    reasons.append(
+        f"The encoder stays frozen. Of its {encoder.depth} layers, a quick probe of your mentions "
+        f"chose {' and '.join(map(str, layers))}."
+    )
+    return {"mixed_layers": layers}
 
 
 def _located(source: str | None) -> str | None:

@@ -16,6 +16,7 @@ from allennlp.data import DatasetReader
 from allennlp.models import Model
 
 from ner_plugins.archives.contents import CONFIG_FILE, summary_of
+from ner_plugins.core.contexts import Excerpt, Place, WordsInContext
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, atomic_output
@@ -135,8 +136,12 @@ def _recorded_calls(network: ArrayNetwork, features: dict[str, Feature], head: P
     # A word of the lexicon in each sentence, so that the number of matches varies too.
     entry = next(iter(network.model.description.lexicon_counts), "a").split()
     for lengths in _SAMPLE_LENGTHS + _LARGE_SAMPLE_LENGTHS * is_stepped:
-        model([[*entry, *("abcdefghijkl"[:size] for size in range(1, n))] for n in lengths])
+        model([_alone(*entry, *("abcdefghijkl"[:size] for size in range(1, n))) for n in lengths])
     return calls
+
+
+def _alone(*words: str) -> WordsInContext:
+    return WordsInContext([Place(Excerpt(words, (True,) * len(words)), 0, len(words))])
 
 
 def _run(network: ArrayNetwork, name: str, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -1,6 +1,8 @@
 """Writing a training config that suits the user's files, with the data that it reads."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,7 @@ from ner_plugins.workflows.training_data import Notes, Side, training_and_valida
 _MENTIONS_TO_CHOOSE_AN_EPOCH = 100
 # Of the mentions, the share within a model's reach below which `init` warns, and stops.
 _GOOD_REACH, _LEAST_REACH = 0.98, 0.5
+_MOST_SAVES = 8
 
 
 def write_config(
@@ -33,6 +36,8 @@ def write_config(
     """Nothing is written unless all is well."""
     if wishes.start_from and wishes != Wishes(start_from=wishes.start_from):
         raise InputError("--start-from keeps its archive's model; leave out the options for one")
+    if wishes.tune_encoder and not wishes.encoder:
+        raise InputError("--tune-encoder needs an encoder; give --encoder auto, or name one")
     if is_stream(output):
         raise InputError("a config's data is written beside it; name a file such as ner.jsonnet")
     inputs = [train_input, dev_input, wishes.lexicon, wishes.vectors, wishes.start_from]
@@ -45,6 +50,7 @@ def write_config(
         config = _fresh_config(train, wishes, notes)
     notes.add_problems(_training_problems(train, config))
     _keep_last_epoch_if_few(config, dev, notes)
+    _save_seldom_if_large(config)
     copies = _point_at_data(config, config_path, train, dev, notes)
     _refuse_to_replace(list(copies), inputs, force)
     if not _reader_options(train_input).items() <= config["dataset_reader"].items():
@@ -70,10 +76,12 @@ def free_run_folder(config: Path) -> str:
 
 def _fresh_config(train: Side, wishes: Wishes, notes: Notes) -> configs.Config:
     survey = Survey(train.documents)
-    notes.reasons.append(survey.summary())
-    config = configs.fresh(*choose(survey, wishes, notes.reasons))
     if wishes.encoder and survey.is_japanese:
         # A transformer knows the kanji as they are written, not as simplified Chinese.
+        survey.segmenter = replace(survey.segmenter, simplify=False)
+    notes.reasons.append(survey.summary())
+    config = configs.fresh(*choose(survey, wishes, notes.reasons))
+    if not survey.segmenter.simplify:
         config["dataset_reader"]["simplify"] = False
     return config
 
@@ -115,6 +123,14 @@ def _keep_last_epoch_if_few(config: configs.Config, dev: Side, notes: Notes) -> 
             f"The last epoch is kept, as the held-out mentions ({mentions}) are too few to choose "
             "one by. Their score is only a rough guide."
         )
+
+
+def _save_seldom_if_large(config: configs.Config) -> None:
+    """Writing a frozen transformer's weights takes longer than an epoch on a little data."""
+    embedders = config["model"]["text_field_embedder"].get("token_embedders", {}).values()
+    interval = math.ceil(config["trainer"]["num_epochs"] / _MOST_SAVES)
+    if interval > 1 and any(each.get("type") == "frozen_transformer" for each in embedders):
+        config["trainer"]["callbacks"].append({"type": "saving_interval", "epochs": interval})
 
 
 def _point_at_data(

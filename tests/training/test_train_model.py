@@ -12,8 +12,9 @@ SHORT = {"dataset_reader.max_instances": 16, "trainer.num_epochs": 2}
 def test_the_screen_has_a_line_an_epoch_and_the_log_has_the_rest(tmp_path, capsys, recwarn):
     train("demo/transition", tmp_path, **SHORT)
     out, err = capsys.readouterr()
-    line = r"epoch (\d)/2  loss +(\S+)  f1 (\S+)  \d\d:\d\d(?:  best)?"
+    line = r"epoch (\d)/2  loss +(\S+)  f1 (\S+)  \d\d:\d\d(?:  at most \S+ left)?(?:  best)?"
     shown = [re.fullmatch(line, each).groups() for each in err.splitlines()]
+    assert ["left" in each for each in err.splitlines()] == [True, False]
     for epoch, (number, loss, f1) in zip((0, 1), shown, strict=True):
         metrics = json.loads((tmp_path / f"metrics_epoch_{epoch}.json").read_text())
         assert int(number) == epoch + 1 and loss == f"{metrics['training_loss']:.4f}"

@@ -43,20 +43,10 @@ class Transformer(TokenEmbedder):
         layers: Optional[int] = None,
         cache_megabytes: int = 2048,
     ) -> None:
-        from transformers import AutoConfig, AutoModel
-
         super().__init__()
         require_choice("precision", precision, PRECISIONS)
         self._precision = precision
-        if pretrained_file is None:
-            config = AutoConfig.for_model(**transformer_of(vocab).config)
-            self.transformer = AutoModel.from_config(config)
-        else:
-            self.transformer, description_of(vocab).transformer = _pretrained(
-                pretrained_file, layers
-            )
-        # No token uses it, and distributed training wants a gradient for every weight.
-        self.transformer.pooler = None
+        self.transformer = transformer_network(vocab, pretrained_file, layers)
         self._freeze(frozen_layers)
         is_plain = self.transformer.config.model_type in _PLAIN_STACKS
         self._cached_layers = frozen_layers if is_plain else 0
@@ -78,7 +68,7 @@ class Transformer(TokenEmbedder):
         for rows in like_lengths(row_lengths, PIECE_PADDING_ROWS):
             width = row_lengths[rows[0]]
             is_real = torch.arange(width, device=pieces.device) < lengths[rows][:, None]
-            with self._in_precision(pieces.device.type):
+            with in_precision(self._precision, pieces.device.type):
                 outputs = read(pieces[rows, :width], is_real.long())
             places = owners[rows, :width].flatten() % len(sums)
             sums = sums.index_add(0, places, outputs.flatten(0, 1).float())
@@ -127,14 +117,6 @@ class Transformer(TokenEmbedder):
     def _stack(self) -> torch.nn.ModuleList:
         return next(m for m in self.transformer.modules() if isinstance(m, torch.nn.ModuleList))
 
-    def _in_precision(self, device: str) -> AbstractContextManager[Any]:
-        """`auto` follows the trainer's `use_amp`, and takes bfloat16 on a CPU that has it."""
-        if self._precision != "auto":
-            return torch.autocast(device, torch.bfloat16, enabled=self._precision == "bfloat16")
-        if device == "cpu" and get_host_cpu_features().get("avx512bf16"):
-            return torch.autocast(device, torch.bfloat16)
-        return nullcontext()
-
     def _freeze(self, count: int) -> None:
         """The table of pieces is never trained: most rows would get no gradient."""
         self.transformer.get_input_embeddings().requires_grad_(False)
@@ -144,6 +126,29 @@ class Transformer(TokenEmbedder):
                 raise ConfigurationError(f"frozen_layers is {count}, of {len(layers)} layers")
             self.transformer.requires_grad_(False)
             layers[count:].requires_grad_(True)
+
+
+def in_precision(precision: str, device: str) -> AbstractContextManager[Any]:
+    """`auto` follows the trainer's `use_amp`, and takes bfloat16 on a CPU that has it."""
+    if precision != "auto":
+        return torch.autocast(device, torch.bfloat16, enabled=precision == "bfloat16")
+    if device == "cpu" and get_host_cpu_features().get("avx512bf16"):
+        return torch.autocast(device, torch.bfloat16)
+    return nullcontext()
+
+
+def transformer_network(vocab: Vocabulary, name: Optional[str], layers: Optional[int]) -> Any:
+    """The lowest `layers` of the named one, which enters the description, or else the one that is
+    described there, without its weights."""
+    from transformers import AutoConfig, AutoModel
+
+    if name is None:
+        network = AutoModel.from_config(AutoConfig.for_model(**transformer_of(vocab).config))
+    else:
+        network, description_of(vocab).transformer = _pretrained(name, layers)
+    # No token uses it, and distributed training wants a gradient for every weight.
+    network.pooler = None
+    return network
 
 
 def transformer_of(vocab: Vocabulary) -> TransformerDescription:

@@ -1,0 +1,121 @@
+"""A pretrained transformer that reads whole excerpts of a document, and is never trained."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Optional
+
+import numpy as np
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import Vocabulary
+from allennlp.modules import TokenEmbedder
+
+from ner_plugins.core.contexts import Excerpt
+from ner_plugins.core.errors import require_choice
+from ner_plugins.features.text_pieces import TextPieces, WordsWithVectors, with_vectors
+from ner_plugins.features.token_batch import Words
+from ner_plugins.modules.embedders.transformer import (
+    PRECISIONS,
+    in_precision,
+    transformer_network,
+    transformer_of,
+)
+from ner_plugins.modules.embedders.vector_cache import VectorCache
+
+# A dimension that hardly varies is scaled as if it had this share of its layer's mean variance.
+_LEAST_VARIANCE = 1e-3
+
+
+@TokenEmbedder.register("frozen_transformer")
+class FrozenTransformer(TokenEmbedder):
+    """For the `text_pieces` indexer: the mean of `layers`, each standardised by dimension. They
+    count from 1, and those above the highest are dropped.
+
+    The model has `with_vectors` read its sentences before it batches them.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        layers: list[int],
+        pretrained_file: Optional[str] = None,
+        precision: str = "auto",
+    ) -> None:
+        super().__init__()
+        require_choice("precision", precision, PRECISIONS)
+        if not layers or min(layers) < 1:
+            raise ConfigurationError(f"layers is {layers}; give one or more, counted from 1")
+        self._layers, self._precision = layers, precision
+        self.transformer = transformer_network(vocab, pretrained_file, max(layers))
+        self.transformer.requires_grad_(False).eval()
+        self._pieces = TextPieces(**vars(transformer_of(vocab).pieces))
+        self.register_buffer("means", torch.zeros(len(layers), self.get_output_dim()))
+        self.register_buffer("scales", torch.zeros(len(layers), self.get_output_dim()))
+        self._has_trained = False
+
+    def get_output_dim(self) -> int:
+        return self.transformer.config.hidden_size
+
+    def train(self, mode: bool = True) -> "FrozenTransformer":
+        self.training = mode
+        return self
+
+    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
+        return vectors
+
+    @property
+    def is_standardised(self) -> bool:
+        return bool(self.scales.any())
+
+    def standardise(self, means: torch.Tensor, variances: torch.Tensor) -> None:
+        """Both are those of `layer_vectors`."""
+        least = _LEAST_VARIANCE * variances.mean(1, keepdim=True) + torch.finfo().eps
+        self.means.copy_(means)
+        self.scales.copy_(variances.maximum(least).rsqrt())
+
+    def with_vectors(self, sentences: Sequence[Words]) -> Iterator[list[WordsWithVectors]]:
+        if not self.is_standardised:
+            raise ConfigurationError(
+                "a frozen_transformer needs { type: 'standardise_transformer' } among the "
+                "trainer's callbacks"
+            )
+        # Only training and its validation see a text again; prediction keeps nothing.
+        self._has_trained |= self.training
+        return with_vectors(sentences, self._cached if self._has_trained else self._vectors)
+
+    def read(self, pieces: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return ((self._read_layers(pieces, mask) - self.means) * self.scales).mean(2)
+
+    def layer_vectors(self, excerpts: Sequence[Excerpt]) -> list[np.ndarray]:
+        """For each excerpt: (tokens, layers, dimensions), not yet standardised."""
+        vectors = self._through(lambda *inputs: self._read_layers(*inputs).flatten(2), excerpts)
+        return [each.reshape(len(each), *self.means.shape) for each in vectors]
+
+    def _read_layers(self, pieces: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        outputs = self.transformer(pieces, attention_mask=mask, output_hidden_states=True)
+        return torch.stack([outputs.hidden_states[layer].float() for layer in self._layers], 2)
+
+    def _vectors(self, excerpts: Sequence[Excerpt]) -> list[np.ndarray]:
+        return self._through(self.read, excerpts)
+
+    def _through(self, function: Callable, excerpts: Sequence[Excerpt]) -> list[np.ndarray]:
+        device = self.means.device
+
+        def read(*arrays: np.ndarray) -> np.ndarray:
+            return function(*(torch.from_numpy(each).to(device) for each in arrays)).cpu().numpy()
+
+        with torch.no_grad(), in_precision(self._precision, device.type):
+            return self._pieces.vectors(excerpts, read)
+
+    def _cached(self, excerpts: Sequence[Excerpt]) -> list[np.ndarray]:
+        if self._pieces.ignores_case():  # Then a copy in another case need not be read again.
+            excerpts = [each.in_case(str.lower) for each in excerpts]
+        return self._cache.vectors(excerpts, self._vectors)
+
+    @cached_property
+    def _cache(self) -> VectorCache:
+        return VectorCache()
+
+
+def frozen_transformer_in(model: torch.nn.Module) -> Optional[FrozenTransformer]:
+    return next((each for each in model.modules() if isinstance(each, FrozenTransformer)), None)
