@@ -42,10 +42,11 @@ def assert_exports_alike(archive, model, file):
 def test_each_model_alone_and_in_batches_on_two_threads(
     demo_archive, demo_model, monkeypatch, name
 ):
+    model = demo_model(name)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setattr("ner_plugins.runtime.array_model._BATCH_TOKENS", 700)
     monkeypatch.setattr("ner_plugins.runtime.array_model.FEWEST_STEPPED_SENTENCES", 3)
-    assert_exports_alike(demo_archive(name), demo_model(name), CHINESE if "wc" in name else ENGLISH)
+    assert_exports_alike(demo_archive(name), model, CHINESE if "wc" in name else ENGLISH)
 
 
 @pytest.mark.parametrize(
