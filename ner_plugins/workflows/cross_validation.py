@@ -48,8 +48,10 @@ def cross_validate(
     guard_outputs([folder], [config.get(key) for key in _DATA_KEYS], "empty folder")
     with as_a_library_call():
         documents = _labelled_documents(config, say)
+    from ner_plugins.modules.embedders.frozen_transformer import reading_once
+
     folds, predicted = folds_of(documents, fold_count), {}
-    with atomic_output(folder) as scratch:
+    with atomic_output(folder) as scratch, reading_once():
         scratch.mkdir()
         for fold in range(1, fold_count + 1):
             held_out = {n: each for n, each in enumerate(documents) if folds[n] == fold}

@@ -1,6 +1,9 @@
 """A pretrained transformer that reads whole excerpts of a document, and is never trained."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Optional
 
@@ -24,6 +27,27 @@ from ner_plugins.modules.embedders.vector_cache import VectorCache
 
 # A dimension that hardly varies is scaled as if it had this share of its layer's mean variance.
 _LEAST_VARIANCE = 1e-3
+
+
+class _SharedReading:
+    def __init__(self) -> None:
+        self.measures: tuple[torch.Tensor, torch.Tensor] | None = None
+        # By the means, since a model whose weights come from elsewhere may have its own.
+        self.caches: defaultdict[bytes, VectorCache] = defaultdict(VectorCache)
+
+
+_shared_reading: ContextVar[_SharedReading | None] = ContextVar("shared_reading", default=None)
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """For models of one config that are built within: they read each excerpt once between them,
+    also in prediction. All take the first one's measures, into which no label enters."""
+    earlier = _shared_reading.set(_SharedReading())
+    try:
+        yield
+    finally:
+        _shared_reading.reset(earlier)
 
 
 @TokenEmbedder.register("frozen_transformer")
@@ -51,7 +75,10 @@ class FrozenTransformer(TokenEmbedder):
         self._pieces = TextPieces(**vars(transformer_of(vocab).pieces))
         self.register_buffer("means", torch.zeros(len(layers), self.get_output_dim()))
         self.register_buffer("scales", torch.zeros(len(layers), self.get_output_dim()))
-        self._has_trained = False
+        self._shared = _shared_reading.get()
+        self._keeps_vectors = self._shared is not None
+        if self._shared and self._shared.measures:
+            self.standardise(*self._shared.measures)
 
     def get_output_dim(self) -> int:
         return self.transformer.config.hidden_size
@@ -72,6 +99,8 @@ class FrozenTransformer(TokenEmbedder):
         least = _LEAST_VARIANCE * variances.mean(1, keepdim=True) + torch.finfo().eps
         self.means.copy_(means)
         self.scales.copy_(variances.maximum(least).rsqrt())
+        if self._shared:
+            self._shared.measures = means, variances
 
     def with_vectors(self, sentences: Sequence[Words]) -> Iterator[list[WordsWithVectors]]:
         if not self.is_standardised:
@@ -80,8 +109,8 @@ class FrozenTransformer(TokenEmbedder):
                 "trainer's callbacks"
             )
         # Only training and its validation see a text again; prediction keeps nothing.
-        self._has_trained |= self.training
-        return with_vectors(sentences, self._cached if self._has_trained else self._vectors)
+        self._keeps_vectors |= self.training
+        return with_vectors(sentences, self._cached if self._keeps_vectors else self._vectors)
 
     def read(self, pieces: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return ((self._read_layers(pieces, mask) - self.means) * self.scales).mean(2)
@@ -114,6 +143,8 @@ class FrozenTransformer(TokenEmbedder):
 
     @cached_property
     def _cache(self) -> VectorCache:
+        if self._shared:
+            return self._shared.caches[self.means.cpu().numpy().tobytes()]
         return VectorCache()
 
 
