@@ -63,6 +63,14 @@ def loaded(inputs: Iterable[Input], labels: str | None) -> list[list[Document]]:
     return corpora
 
 
+def needs_scores(option: str, predicted: Path) -> InputError:
+    return InputError(
+        f"{option} needs mentions that each have a score from 0 to 1; `annotate` writes those to "
+        "a .jsonl file",
+        predicted,
+    )
+
+
 def _gold_input(arguments: argparse.Namespace) -> Input:
     """`--from` serves for gold too, but only where gold itself does not show its format."""
     format = arguments.gold_from or (arguments.format if is_stream(arguments.gold) else None)

@@ -5,9 +5,14 @@ import gc
 from pathlib import Path
 from typing import Any
 
-from ner_plugins.commands.gold_options import add_input_options, inputs_of, loaded, paired
+from ner_plugins.commands.gold_options import (
+    add_input_options,
+    inputs_of,
+    loaded,
+    needs_scores,
+    paired,
+)
 from ner_plugins.commands.tables import print_json, print_table
-from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import STANDARD_STREAM, guard_outputs
 from ner_plugins.evaluation.curve import has_scores
 from ner_plugins.evaluation.matching import MATCHES
@@ -57,11 +62,7 @@ def _score_files(arguments: argparse.Namespace) -> None:
     guard_outputs([STANDARD_STREAM], inputs)
     pairs, *others = paired(inputs, loaded(inputs, arguments.labels))
     if arguments.curve and not has_scores(pairs):
-        raise InputError(
-            "--curve needs mentions that each have a score from 0 to 1; `annotate` writes those "
-            "to a .jsonl file",
-            arguments.predicted,
-        )
+        raise needs_scores("--curve", arguments.predicted)
     report = score_report(pairs, arguments.examples, match) | {"match": arguments.match}
     if arguments.curve:
         report["curve"] = curve_report(pairs, match)

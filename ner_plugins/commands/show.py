@@ -5,10 +5,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ner_plugins.commands.format_options import Input, flag
-from ner_plugins.commands.gold_options import add_input_options, inputs_of, loaded, paired
+from ner_plugins.commands.gold_options import (
+    add_input_options,
+    inputs_of,
+    loaded,
+    needs_scores,
+    paired,
+)
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import atomic_output, guard_outputs, is_stream
-from ner_plugins.evaluation.report import interval_of, score_report, shown, tables_of
+from ner_plugins.evaluation.curve import has_scores
+from ner_plugins.evaluation.folds import FOLD_FIELD
+from ner_plugins.evaluation.report import (
+    confusion_table,
+    curve_report,
+    interval_of,
+    score_report,
+    shown,
+    tables_of,
+)
 from ner_plugins.viewer import Scores, comparison_page, page
 
 
@@ -16,6 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("predicted", type=Path, metavar="PREDICTED", help="any annotated input")
     parser.add_argument("--gold", type=Path, help="mark and score the mistakes against this")
     parser.add_argument("-o", "--output", required=True, metavar="PAGE.html")
+    parser.add_argument(
+        "--order",
+        choices=("document", "disputed"),
+        help="disputed: the model's surest mistakes first (the default after cross-validate)",
+    )
     add_input_options(parser)
 
 
@@ -37,18 +57,30 @@ def _annotations(inputs: list[Input], arguments: argparse.Namespace) -> Iterator
     for name, value in vars(arguments).items():
         if name.startswith("gold_") and value:
             raise InputError(f"{flag(name)} describes a gold file; name that with --gold")
+    if arguments.order == "disputed":
+        raise InputError("--order disputed compares with a gold file; name that with --gold")
     [documents] = loaded(inputs, arguments.labels)
     return page(documents, _name(arguments.predicted))
 
 
 def _comparison(inputs: list[Input], arguments: argparse.Namespace) -> Iterator[str]:
-    [pairs] = paired(inputs, loaded(inputs, arguments.labels))
+    corpora = loaded(inputs, arguments.labels)
+    [pairs] = paired(inputs, corpora)
+    is_scored, is_out_of_fold = has_scores(pairs), all(FOLD_FIELD in d.fields for d in corpora[1])
+    if arguments.order == "disputed" and not is_scored:
+        raise needs_scores("--order disputed", arguments.predicted)
+    disputes_first = arguments.order == "disputed" if arguments.order else is_out_of_fold
     report = score_report(pairs)
-    tables = [[list(map(shown, row)) for row in table] for table in tables_of(report)]
+    *tables, confusions = (
+        [list(map(shown, row)) for row in table]
+        for table in (*tables_of(report), confusion_table(report))
+    )
     _, precision, recall, f1, *_ = tables[0][-1]
     headline = {"F1": f1, "precision": precision, "recall": recall}
     title = f"{_name(arguments.predicted)} against {_name(arguments.gold)}"
-    return comparison_page(pairs, title, Scores(headline, interval_of(report), tables))
+    curve = curve_report(pairs) if is_scored else []
+    scores = Scores(headline, interval_of(report), tables, confusions, curve)
+    return comparison_page(pairs, title, scores, disputes_first)
 
 
 def _name(path: Path) -> str:

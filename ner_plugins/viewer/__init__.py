@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.evaluation.mistakes import KINDS
 from ner_plugins.evaluation.pairing import Pair
+from ner_plugins.viewer.chart import Chart, Point
 from ner_plugins.viewer.entries import (
     CORRECT,
     FLAT,
@@ -19,6 +20,7 @@ from ner_plugins.viewer.entries import (
     Entry,
     Excerpt,
     compared_entries,
+    dispute_in,
     excerpts_of,
     plain_entries,
 )
@@ -67,7 +69,12 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(
-    SIGNS=SIGNS, details=_details, quotation=_quotation, runs_of=runs_of, written_form=written_form
+    Chart=Chart,
+    SIGNS=SIGNS,
+    details=_details,
+    quotation=_quotation,
+    runs_of=runs_of,
+    written_form=written_form,
 )
 _templates.filters["visible"] = _visible
 
@@ -78,6 +85,8 @@ class Scores(NamedTuple):
     headline: dict[str, str]
     interval: str
     tables: Sequence[Sequence[Sequence[str]]]
+    confusions: Sequence[Sequence[str]]
+    curve: Sequence[Point]
 
 
 class _Row(NamedTuple):
@@ -110,9 +119,13 @@ def page(documents: Iterable[Document], title: str) -> Iterator[str]:
     return _page(rows, title, None)
 
 
-def comparison_page(pairs: Iterable[Pair], title: str, scores: Scores) -> Iterator[str]:
+def comparison_page(
+    pairs: Iterable[Pair], title: str, scores: Scores, disputes_first: bool = False
+) -> Iterator[str]:
     rows = _rows((gold, compared_entries(gold.mentions, predicted)) for gold, predicted in pairs)
-    return _page(rows, title, scores)
+    if disputes_first:
+        rows.sort(key=lambda row: dispute_in(row.excerpt), reverse=True)
+    return _page(rows, title, scores, disputes_first)
 
 
 def _rows(documents: Iterable[tuple[Document, list[Entry]]]) -> list[_Row]:
@@ -123,7 +136,9 @@ def _rows(documents: Iterable[tuple[Document, list[Entry]]]) -> list[_Row]:
     ]
 
 
-def _page(rows: list[_Row], title: str, scores: Scores | None) -> Iterator[str]:
+def _page(
+    rows: list[_Row], title: str, scores: Scores | None, disputes_first: bool = False
+) -> Iterator[str]:
     hues = _hues(_labels_in(rows))
     facets = {"label": list(hues), "shape": list(MENTION_SHAPES)}
     if scores:
@@ -132,6 +147,7 @@ def _page(rows: list[_Row], title: str, scores: Scores | None) -> Iterator[str]:
         rows=rows,
         title=title,
         scores=scores,
+        disputes_first=disputes_first,
         hues=hues,
         facets=facets,
         index=[[_facets_of(entry) for entry in row.excerpt.entries] for row in rows],

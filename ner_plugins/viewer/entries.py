@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 from ner_plugins.core.document import Document, Mention
@@ -72,6 +73,13 @@ def _shapes(mention: Mention | None, nested: set[Mention]) -> frozenset[str]:
         return frozenset()
     held = {NESTED: mention in nested, DISCONTINUOUS: mention.is_discontinuous}
     return frozenset([shape for shape, holds in held.items() if holds])
+
+
+def dispute_in(excerpt: Excerpt) -> float:
+    """The highest score of a prediction that gold lacks. A missed mention has no score to say how
+    sure the model was, so it ranks below every such prediction, and above agreement."""
+    mistakes = (entry for entry in excerpt.entries if entry.outcome != CORRECT)
+    return max(((entry.found and entry.found.score) or 0 for entry in mistakes), default=-inf)
 
 
 def excerpts_of(document: Document, entries: Sequence[Entry]) -> Iterator[Excerpt]:

@@ -15,9 +15,11 @@ import ner_plugins
 from ner_plugins.core.errors import InputError
 from ner_plugins.evaluation.folds import FOLD_FIELD, folds_of
 from ner_plugins.formats import read_documents, write_documents
+from ner_plugins.modules.embedders.frozen_transformer import FrozenTransformer
+from ner_plugins.workflows.configs import fresh
 from ner_plugins.workflows.cross_validation import _fold_config, _labelled_documents
 from tests.formats.samples import document, run, save
-from tests.support import DEMO, recipe, write_cadec
+from tests.support import DEMO, recipe, write_cadec, write_transformer
 
 DOCUMENTS = list(islice(read_documents(DEMO / "english/train.jsonl"), 100))
 
@@ -77,6 +79,27 @@ def test_each_document_is_read_by_a_model_that_never_saw_it(config, tmp_path, mo
     assert run("score", gold, predictions, "--json") == 0
     assert json.loads(capsys.readouterr().out)["counts"] == report["pooled"]["counts"]
     assert run(*printed.out.splitlines()[-1].split()[1:]) == 0
+    assert 'id="order"' in (folder / "disputes.html").read_text(encoding="utf-8")
+
+
+def test_a_frozen_transformer_reads_each_text_once_for_all_folds(tmp_path, monkeypatch):
+    write_documents(DOCUMENTS[:30], data := tmp_path / "train.jsonl")
+    source = write_transformer(tmp_path / "bert", "bert")
+    settings = {"transformer": source, "transformer_dim": 32, "mixed_layers": [1, 2], "epochs": 3}
+    config = fresh("span_grid", settings) | {"train_data_path": str(data)}
+    config["trainer"]["callbacks"].append({"type": "saving_interval", "epochs": 2})
+    read, measures = Counter(), set()
+    vectors = FrozenTransformer._vectors
+
+    def watched(self, excerpts):
+        read.update(excerpts)
+        measures.add(self.means.numpy().tobytes())
+        return vectors(self, excerpts)
+
+    monkeypatch.setattr(FrozenTransformer, "_vectors", watched)
+    path = save(tmp_path / "ner.json", config)
+    assert run("cross-validate", path, "-s", tmp_path / "folds", "--folds", 3) == 0
+    assert list(read.values()) == [1] * 30 and len(measures) == 1
 
 
 def test_a_fold_of_cadec_reads_as_its_split_does(tmp_path):

@@ -14,6 +14,8 @@ from tests.formats.samples import FIXTURES, run, save
         ("post.jsonl --gold-from conll -o old.html", "name that with --gold"),
         ("post.jsonl --gold genia.xml -o old.html", "does not pair up"),
         ("post.jsonl --labels Drug -o old.html", "choose among Place, "),
+        ("post.jsonl --order disputed -o old.html", "name that with --gold"),
+        ("post.jsonl --gold post.conll --order disputed -o old.html", "each have a score"),
         ("absent.jsonl -o old.html", "cannot be read"),
     ],
 )

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from ner_plugins.evaluation.folds import FOLD_FIELD
 from ner_plugins.formats import write_documents
 from tests.formats.samples import document, run
 from tests.viewer.chromium import details, texts
@@ -315,3 +316,35 @@ def test_a_word_stays_on_one_line_and_captions_stay_clear_at_any_width(page, sho
         bars.sort(key=lambda bar: (bar["top"], bar["left"]))
         assert max(bar["right"] for bar in bars) <= width
         assert all(a["right"] <= b["left"] for a, b in pairwise(bars) if a["top"] == b["top"])
+
+
+def with_scores(**changes):
+    scores = [[0.95], [0.45, 0.9], [0.6], [0.85], []]
+    return [
+        replace(each, mentions=list(map(rescored, each.mentions, own)), **changes)
+        for each, own in zip(PREDICTED, scores, strict=True)
+    ]
+
+
+def rescored(mention, score):
+    return replace(mention, score=score)
+
+
+def test_the_curve_stands_beside_the_confused_labels(page, show):
+    show(PREDICTED, GOLD)
+    assert page.locator("#curve").count() == 0
+    show(with_scores(), GOLD)
+    assert texts(page, "#confusions td") == ["Drug", "ADR", "1", "100.00"]
+    readings = texts(page, "#curve title")
+    assert readings[0] == "threshold 0.45, precision 40.00, recall 40.00, F1 40.00"
+    assert readings[-1] == "threshold 0.95, precision 100.00, recall 20.00, F1 33.33"
+    curve, table = (page.locator(name).bounding_box() for name in ("#curve", "#confusions"))
+    assert curve["y"] == table["y"] and curve["x"] + curve["width"] < table["x"]
+    assert texts(page) == TEXTS
+
+
+def test_out_of_fold_predictions_put_the_surest_disputes_first(page, show):
+    show(with_scores(fields={FOLD_FIELD: 1}), GOLD)
+    assert texts(page) == [TEXTS[number] for number in (3, 2, 1, 0, 4)]
+    toggle(page, "wrong label")
+    assert texts(page) == ["took aspirin"]
