@@ -8,13 +8,10 @@ from typing import NamedTuple
 
 from ner_plugins.core.document import Document
 from ner_plugins.formats.brat_lines import AnnotationFile
-from ner_plugins.formats.brat_writing import write
 from ner_plugins.formats.cadec_codes import TERMINOLOGIES, add_codes
 from ner_plugins.formats.findings import PASSED_OVER
 from ner_plugins.formats.quotations import annotated_document
 from ner_plugins.formats.source import Source, files_of
-
-__all__ = ["read", "write"]
 
 _Name = tuple[str, ...]
 

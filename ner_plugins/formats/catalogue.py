@@ -14,12 +14,12 @@ EVERYTHING = (
     *("unlabelled", "document ids", "fields of documents"),
     *("mention ids", "scores", "fields of mentions", *DETAILS, *LINKS),
 )
+_IN_A_RECORD = ("unlabelled", "document ids", "fields of documents")
 _IN_A_TABLE = set(EVERYTHING) - {"mention ids", "fields of mentions", *LINKS}
 
 
 class Format(NamedTuple):
-    module: str
-    reader: str = "read"
+    reader: str  # MODULE.FUNCTION, imported only when it is needed
     writer: str | None = None
     holds: Collection[str] = ()
     reads_folders: bool = False  # The others are given a folder's files one by one.
@@ -28,58 +28,52 @@ class Format(NamedTuple):
 
 
 CATALOGUE = {
-    "jsonl": Format("jsonl", writer="write", holds=EVERYTHING),
+    "jsonl": Format("jsonl.read", "jsonl.write", EVERYTHING),
     "brat": Format(
-        "brat",
-        writer="write",
-        holds=("unlabelled", "document ids", "mention ids", *DETAILS, *LINKS),
+        "brat.read",
+        "brat_writing.write",
+        ("unlabelled", "document ids", "mention ids", *DETAILS, *LINKS),
         reads_folders=True,
     ),
-    "conll": Format("conll", writer="write", holds=("document ids",)),
-    "text": Format("text", writer="write", holds=("unlabelled",)),
-    "csv": Format("delimited", "read_csv", "write_csv", _IN_A_TABLE),
-    "tsv": Format("delimited", "read_csv", "write_tsv", _IN_A_TABLE),
-    "xlsx": Format("xlsx", writer="write", holds=_IN_A_TABLE),
-    "doccano": Format(
-        "doccano",
-        writer="write",
-        holds=("unlabelled", "document ids", "fields of documents"),
-        reads_folders=True,
-    ),
+    "conll": Format("conll.read", "conll.write", ("document ids",)),
+    "text": Format("text.read", "text.write", ("unlabelled",)),
+    "csv": Format("delimited.read_csv", "delimited.write_csv", _IN_A_TABLE),
+    "tsv": Format("delimited.read_csv", "delimited.write_tsv", _IN_A_TABLE),
+    "xlsx": Format("xlsx.read", "xlsx.write", _IN_A_TABLE),
+    "doccano": Format("doccano.read", "doccano.write", _IN_A_RECORD, reads_folders=True),
     "label-studio": Format(
-        "label_studio",
-        writer="write",
-        holds=set(EVERYTHING) - {"fields of mentions", "attributes", "concepts", "events"},
+        "label_studio.read",
+        "label_studio.write",
+        set(EVERYTHING) - {"fields of mentions", "attributes", "concepts", "events"},
     ),
-    "prodigy": Format("prodigy"),
-    "webanno": Format("webanno", reads_folders=True, also_raw=True),
-    "xmi": Format("xmi", reads_folders=True, also_raw=True),
-    "spacy": Format(
-        "spacy", writer="write", holds=("unlabelled", "document ids", "fields of documents")
-    ),
-    "spacy-json": Format("record_layouts", "read_spacy_json", also_raw=True),
-    "huggingface": Format(
-        "huggingface", writer="write", holds=("unlabelled", "document ids", "fields of documents")
-    ),
-    "gliner": Format("record_layouts", "read_gliner"),
-    "dygie": Format("record_layouts", "read_dygie"),
-    "spert": Format("record_layouts", "read_spert"),
-    "cluener": Format("record_layouts", "read_cluener"),
-    "cmeee": Format("record_layouts", "read_cmeee", also_raw=True),
-    "w2ner": Format("w2ner", writer="write", holds=("document ids",)),
-    "inline": Format("inline", writer="write"),
+    "prodigy": Format("prodigy.read"),
+    "webanno": Format("webanno.read", reads_folders=True, also_raw=True),
+    "xmi": Format("xmi.read", reads_folders=True, also_raw=True),
+    "spacy": Format("spacy.read", "spacy.write", _IN_A_RECORD),
+    "spacy-json": Format("record_layouts.read_spacy_json", also_raw=True),
+    "huggingface": Format("huggingface.read", "huggingface.write", _IN_A_RECORD),
+    "gliner": Format("record_layouts.read_gliner"),
+    "dygie": Format("record_layouts.read_dygie"),
+    "spert": Format("record_layouts.read_spert"),
+    "cluener": Format("record_layouts.read_cluener"),
+    "cmeee": Format("record_layouts.read_cmeee", also_raw=True),
+    "w2ner": Format("w2ner.read", "w2ner.write", ("document ids",)),
+    "inline": Format("inline.read", "inline.write"),
     "pubtator": Format(
-        "pubtator",
-        writer="write",
-        holds=("document ids", "attributes", "concepts", "relations"),
+        "pubtator.read",
+        "pubtator.write",
+        ("document ids", "attributes", "concepts", "relations"),
         also_raw=True,
     ),
     "bioc": Format(
-        "bioc", writer="write", holds=set(EVERYTHING) - {"fields of mentions"}, also_raw=True
+        "bioc.read",
+        "bioc_writing.write",
+        set(EVERYTHING) - {"fields of mentions"},
+        also_raw=True,
     ),
-    "knowtator": Format("knowtator", reads_folders=True),
-    "i2b2": Format("i2b2", also_raw=True),
-    "genia": Format("genia", writer="write", holds=("document ids",), reads_folders=True),
+    "knowtator": Format("knowtator.read", reads_folders=True),
+    "i2b2": Format("i2b2.read", also_raw=True),
+    "genia": Format("genia.read", "genia.write", ("document ids",), reads_folders=True),
 }
 FORMATS = tuple(CATALOGUE)
 WRITABLE = tuple(name for name, format in CATALOGUE.items() if format.writer)
@@ -100,4 +94,5 @@ def function_of(format: str, action: str, options: Iterable[str] = ()) -> Callab
     for option in options:
         if option not in options_of(format, action):
             raise InputError(f"the option {option!r} does not apply to {format}; leave it out")
-    return getattr(importlib.import_module(f"ner_plugins.formats.{entry.module}"), name)
+    module, function = name.split(".")
+    return getattr(importlib.import_module(f"ner_plugins.formats.{module}"), function)

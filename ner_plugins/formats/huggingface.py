@@ -9,7 +9,7 @@ from ner_plugins.core.errors import InputError
 from ner_plugins.decoding.tags import Run, encode_tags
 from ner_plugins.formats import json_records as records
 from ner_plugins.formats.json_records import Record, required
-from ner_plugins.formats.record_kinds import TAG_KEYS, check_unlabelled
+from ner_plugins.formats.record_kinds import TAG_KEYS, check_unlabelled, tokens_key
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.tag_columns import TagColumn, layers_of, sampled
 from ner_plugins.formats.target import Target
@@ -33,9 +33,11 @@ def read(source: Source, tag_names: Sequence[str] | None = None) -> Iterator[Doc
 
 
 def _row(record: Record, source: Source, line: int, names: Sequence[str] | None) -> _Row:
-    words = records.as_words(required(record, "tokens", list))
+    words = records.as_words(required(record, tokens_key(record), list))
     key = next((key for key in TAG_KEYS if isinstance(record.get(key), list)), TAG_KEYS[0])
-    sentence = Sentence(words, None, line, records.other_fields(record, ("id", "tokens", key)))
+    sentence = Sentence(
+        words, None, line, records.other_fields(record, ("id", tokens_key(record), key))
+    )
     if (tags := records.optional(record, key, list)) is None:
         check_unlabelled(record, "huggingface", source, line)
     elif len(tags) != len(words):

@@ -39,14 +39,19 @@ def format_of_record(record: Record) -> str | None:
         return "w2ner"
     if isinstance(sentence := _first(record, "sentences"), list) and str in map(type, sentence):
         return "dygie"
-    if isinstance(tokens := record.get("tokens"), list):
-        if _has_key(_first(record, "entities"), "start"):
+    if isinstance(tokens := record.get(tokens_key(record)), list):
+        if "tokens" in record and _has_key(_first(record, "entities"), "start"):
             return "spert"
         if any(_is_tag_list(record.get(key), len(tokens)) for key in TAG_KEYS):
             return "huggingface"
     if "classes" in record and isinstance(_first(record, "annotations"), list):
         return "spacy-json"
     return None
+
+
+def tokens_key(record: Record) -> str:
+    """The examples of the transformers library say "words"."""
+    return "words" if "words" in record and "tokens" not in record else "tokens"
 
 
 def format_of_empty_record(record: Record) -> str | None:

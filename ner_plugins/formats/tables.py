@@ -62,7 +62,13 @@ def heading_among(
         (i for i, width in enumerate(widths) if usual and width >= max(2, usual[0][0])), None
     )
     named = [index for index in named if full is None or index <= full]
-    return max(named, key=widths.__getitem__, default=None)
+    index = max(named, key=widths.__getitem__, default=None)
+    if index is not None and widths[index] == 1:
+        [name], below = filter(None, rows[index]), list(filter(None, widths[index + 1 :]))
+        is_sure = _TEXT_HEADING.fullmatch(name.strip()) or _same_name(name.strip(), text_column)
+        if not is_sure and len(below) > 1 and min(below) == max(below) > 1:
+            return None
+    return index
 
 
 def _names_a_text(cell: str, text_column: str | int | None) -> bool:

@@ -4,7 +4,7 @@ import re
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, time
 from io import BytesIO
 from typing import Any
@@ -26,7 +26,7 @@ _TOP_ROWS = 200
 # A workbook spells a control character as _x000D_.
 _SPELT = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _NEEDS_SPELLING = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_PLAIN_START = re.compile(rb"[^<]*(?:<\?xml[^<>]*>\s*)?<\w")
+_PLAIN_START = re.compile(rb"[^<]*(?:(?:<\?xml[^<>]*>|<!--[^<>]*-->)\s*)*<\w")
 # What openpyxl lets through from a damaged file.
 _DAMAGE = (
     *(BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, SyntaxError),
@@ -49,12 +49,14 @@ def read(
 def _rows(source: Source, name: str | None, text_column: str | int | None) -> Iterator[Row]:
     from openpyxl import load_workbook
 
+    # It warns of styles and extensions that it would not save, and nothing is saved.
+    warnings.filterwarnings(
+        "ignore", category=UserWarning, module="openpyxl.(reader|styles|worksheet._reader)"
+    )
     content = BytesIO(source.content(MAX_MEGABYTES))
     with _reading(source):
         _check_parts(ZipFile(content), source)
-        with warnings.catch_warnings():  # of styles and extensions, which are not read
-            warnings.simplefilter("ignore")
-            workbook = load_workbook(content, read_only=True, data_only=True, keep_links=False)
+        workbook = load_workbook(content, read_only=True, data_only=True, keep_links=False)
         for number, cells in enumerate(_chosen(workbook.worksheets, name, text_column, source), 1):
             if number > MAX_ROWS:
                 raise source.error(f"has over {MAX_ROWS:,} rows, which is the limit; split it")
@@ -130,8 +132,10 @@ def _shown(cell: Any) -> str:
         return str(value.date() if value.time() == time() else value)
     if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
         # The format 000 is how a spreadsheet keeps the zeros of 007.
-        digits = cell.number_format
-        return str(int(value)).zfill(0 if digits.strip("0") else len(digits))
+        with suppress(IndexError):  # Some programs write no styles.
+            if not cell.number_format.strip("0"):
+                return str(int(value)).zfill(len(cell.number_format))
+        return str(int(value))
     return str(value)
 
 

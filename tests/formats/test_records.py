@@ -29,6 +29,7 @@ def test_relations(name):
     "record",
     [
         {"tokens": WORDS, "tags": ["PER", "O"]},
+        {"words": WORDS, "ner": ["B-PER", "O"]},
         {"tokens": WORDS, "labels": ["U-PER", "O"]},
         {"text": TEXT, "entities": [[0, 2, "PER"]]},
         {"text": TEXT, "ents": [BO], "spans": {}},

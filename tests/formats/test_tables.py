@@ -139,6 +139,7 @@ def test_a_token_a_row(read, name, content):
             {},
             r"--text-column one of \['before', 'after'\]",
         ),
+        ("Notes\nbefore,after\nbad,good\n", {}, r"one of \['before', 'after'\]"),
         ("Slept badly\nSlept well\n", {}, "add a first row"),
         (ROWS, {"text_column": "body"}, "has no column 'body'"),
         (ROWS, {"id_column": "7"}, "has no column 7"),
@@ -148,7 +149,7 @@ def test_a_token_a_row(read, name, content):
         ("document,text,label,start,end\n1,,ADR,0,4\n", {}, "line 2: no row .* has its text"),
         ("text\n苏州".encode("gbk"), {}, "line 2: .* name its encoding"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_faults_name_the_cause(read, content, options, message):
     with pytest.raises(InputError, match=message):
