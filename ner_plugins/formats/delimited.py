@@ -65,12 +65,13 @@ def sample_rows(lines: Sequence[str], separator: str) -> list[list[str]]:
 def separator_of(lines: Sequence[str], text_column: str | int | None, usual: str) -> str:
     """The one that gives a heading with a known name, or else the most rows of one width."""
 
-    def merit(separator: str) -> tuple[bool, int, int, bool]:
+    def merit(separator: str) -> tuple[int, int, int, bool]:
         rows = sample_rows(lines, separator)
         if (heading := heading_among(rows, text_column)) is not None:
-            return True, 0, len(rows[heading]), separator == usual
+            # A lone name is found by every separator that the file does not use.
+            return 2 if len(rows[heading]) > 1 else 0, 0, len(rows[heading]), separator == usual
         widths = Counter(len(row) for row in rows if len(row) > 1).most_common(1) or [(0, 0)]
-        return False, widths[0][1], widths[0][0], separator == usual
+        return 1, widths[0][1], widths[0][0], separator == usual
 
     return max(SEPARATORS, key=merit)
 

@@ -34,6 +34,7 @@ _BY_XML_ROOT = {
     **dict.fromkeys(("annotations", "knowtator-project"), "knowtator"),
 }
 _OPTIONS_OF_TABLES = {"text_column", "id_column"}
+_OPTIONS_OF_COLUMNS = {"tag_columns", "token_column"}
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:\{|\[\s*"|\]\s*\Z))')
 _SAMPLED_RECORDS, _SAMPLED_FILES = 1000, 20
 
@@ -52,7 +53,7 @@ def format_of(
         return _output_format(path, option)
     if is_tar(path) and path.name.lower().startswith("genia"):
         return "genia"
-    if path.is_dir() or path.suffix.lower() == ".zip" and path.is_file():
+    if path.is_dir() or (path.suffix.lower() == ".zip" and path.is_file()):
         formats = _formats_in_folder(Source(path, encoding), option, options)
     elif is_stream(path) or not path.exists():
         # A stream cannot be looked at twice, and a missing file is reported when it is read.
@@ -176,9 +177,7 @@ def _formats_of_file(file: Source, options: Collection[str], in_folder: bool = F
         return ["text"]
     if _OPTIONS_OF_TABLES.intersection(options):
         return ["tsv" if name.suffix == ".tsv" or "\t" in head else "csv"]
-    is_columns = name.stem.endswith("conll") or not {"tag_columns", "token_column"}.isdisjoint(
-        options
-    )
+    is_columns = name.stem.endswith("conll") or bool(_OPTIONS_OF_COLUMNS.intersection(options))
     return formats_of_lines(head, name.suffix == ".tsv", is_columns)
 
 

@@ -13,6 +13,7 @@ from ner_plugins.formats.tag_columns import NO_PREFIX, notation_of
 from ner_plugins.formats.webanno import SIGNATURE
 
 _NEARLY_ALL = 0.9
+_FEW_ROWS = 5
 
 
 def formats_of_lines(head: str, is_tsv: bool, is_columns: bool) -> list[str]:
@@ -61,14 +62,20 @@ def _usual_width(rows: list[list[str]]) -> int | None:
 
 
 def _have_tags(rows: list[list[str]]) -> bool:
-    if not are_rows_of_tokens(rows):
-        return False
     width = _usual_width(rows)
+    # A line or two of prose is as regular as any table, and "o" and "E-mail" are words.
+    is_too_little = len(rows) < _FEW_ROWS and (width or 0) > 2 * len(rows)
+    if is_too_little or not are_rows_of_tokens(rows):
+        return False
     # Where rows differ in width, the tags are still next to the token, or last.
     for place in range(1, width) if width else (1, -1):
         cells = Counter(row[place] for row in rows if len(row) > max(1, place))
-        if (notation := notation_of(cells)) and (width or notation != NO_PREFIX):
-            return 2 * cells.total() >= len(rows)
+        if (notation := notation_of(cells)) is None or 2 * cells.total() < len(rows):
+            continue
+        has_prefixes = notation != NO_PREFIX and max(map(len, cells)) > 2
+        signs = bool(width), has_prefixes, "O" in cells
+        if sum(signs) >= 2:
+            return True
     return False
 
 
@@ -80,5 +87,15 @@ def _are_short(rows: list[str]) -> bool:
 def _are_inline(lines: list[str]) -> bool:
     """A list of mentions follows a sentence, and a blank line follows it."""
     triples = zip(lines, lines[1:], [*lines[2:], ""], strict=False)
-    lists = [bool(a.strip()) and not c.strip() for a, b, c in triples if is_list_of_mentions(b)]
+    lists = [
+        _fits(mentions, sentence) and not after.strip()
+        for sentence, mentions, after in triples
+        if is_list_of_mentions(mentions)
+    ]
     return bool(lists) and all(lists) and 20 * len(lists) >= sum(map(bool, lines)) / 2
+
+
+def _fits(mentions: str, sentence: str) -> bool:
+    """Whether the first pair could be tokens of the sentence, as "1,000 people" could not."""
+    first, last = re.findall(r"\d+", mentions)[:2]
+    return int(first) <= int(last) < len(sentence.split())
