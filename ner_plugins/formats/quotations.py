@@ -34,7 +34,9 @@ def annotated_document(
 ) -> Document:
     """None stands for unlabelled. `parts` are further arguments of `Document`."""
     if annotations is None:
-        return linked(source, Document(text, **parts))
+        return _without_loose_links(source, Document(text, **parts))
+    if source.counting == CODE_POINTS and not stale_among(text, annotations):
+        return _without_loose_links(source, _document(source, text, annotations, line, parts))
     return checked_document(source, text, recounted(source, text, annotations, line), line, **parts)
 
 
@@ -52,6 +54,19 @@ def checked_document(
     source: Source, text: str, annotations: Sequence[Annotation], line: int | None, **parts: Any
 ) -> Document:
     """The document of annotations that count code points."""
+    document = _document(source, text, annotations, line, parts)
+    if stale := stale_among(text, annotations):
+        _report(source, text, annotations, stale, line)
+    return _without_loose_links(source, document)
+
+
+def _document(
+    source: Source,
+    text: str,
+    annotations: Sequence[Annotation],
+    line: int | None,
+    parts: dict[str, Any],
+) -> Document:
     mentions = [
         Mention(label, spans, score, **details) if details else Mention(label, spans, score)
         for label, spans, _, score, _, details in annotations
@@ -65,13 +80,11 @@ def checked_document(
             except InputError as error:
                 raise error.at(source.path, annotation.line or line) from None
         raise
-    if stale := stale_among(text, annotations):
-        _report(source, text, annotations, stale, line)
     source.note_duplicates(len(mentions) - len(document.mentions), line)
-    return linked(source, document)
+    return document
 
 
-def linked(source: Source, document: Document) -> Document:
+def _without_loose_links(source: Source, document: Document) -> Document:
     if document.relations or document.events:
         for kind, count in document.drop_loose_links().items():
             message = f"left out {count} of the {kind}, which point at no annotation that was read"

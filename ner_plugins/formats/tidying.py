@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from ner_plugins.core.document import NOTHING, Document, Mention, Span, count_details
+from ner_plugins.formats.catalogue import EVERYTHING
 from ner_plugins.formats.findings import TRIMMED
 from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
@@ -79,7 +80,15 @@ def with_losses_counted(
                 "read as having no mentions, so label it before you train on it"
             )
             target.warn("unlabelled documents written as empty", message)
-        _count(document, counts)
+        if holds != EVERYTHING:
+            _count(document, counts)
+        if links := document.relations + document.events:
+            details = count_details(links)
+            # Where the links are lost, so are their details.
+            if "relations" in holds:
+                counts.update(details)
+            else:
+                target.findings.count_left_out(details)
         yield document
     target.findings.count_left_out({kind: n for kind, n in counts.items() if kind not in holds})
 
@@ -91,7 +100,6 @@ def _count(document: Document, counts: Counter[str]) -> None:
         counts["fields of documents"] += len(document.fields)
     if document.relations or document.events:
         counts.update(relations=len(document.relations), events=len(document.events))
-        counts.update(count_details([*document.relations, *document.events]))
     for mention in document.mentions:
         if mention.id is not None:
             counts["mention ids"] += 1

@@ -168,6 +168,8 @@ def test_what_another_format_cannot_hold_is_counted_by_kind(tmp_path):
     losses = write_documents(read_documents(FIXTURES / "brat-events"), tmp_path / "a.conll")
     counts = {"relations": 2, "events": 2, "attributes": 2, "concepts": 1, "notes": 2}
     assert losses == {f"{kind} left out": n for kind, n in (counts | {"mention ids": 6}).items()}
+    in_a_table = write_documents(read_documents(FIXTURES / "brat-events"), tmp_path / "a.csv")
+    assert [in_a_table[f"{kind} left out"] for kind in counts] == [2, 2, 1, 0, 1]
 
 
 def test_names_get_a_spelling_that_brat_takes_and_that_reads_back(tmp_path):
