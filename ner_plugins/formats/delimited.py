@@ -3,7 +3,9 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -33,6 +35,22 @@ def read_csv(
 ) -> Iterator[Document]:
     """The file shows its separator, so this reads TSV too."""
     options = TableOptions(text_column, id_column, token_column, tag_columns)
+    with delimited_rows(source, partial(separator_of, text_column=text_column)) as (
+        rows,
+        separator,
+    ):
+        first, rest = list(islice(rows, 1)), rows
+        if first and is_table_of_mentions(first[0][1]):
+            rest = ((line, list(map(_without_apostrophe, cells))) for line, cells in rows)
+        yield from read_table(source, chain(first, rest), options, separator)
+
+
+@contextmanager
+def delimited_rows(
+    source: Source, choose_separator: Callable[..., str]
+) -> Iterator[tuple[Iterator[Row], str]]:
+    """The rows, and their separator. Unless the file declares it, that is chosen from the first
+    lines and the one that is `usual` for the file's name."""
     with source.opened(newline="") as file:
         lines = (line.removeprefix(BYTE_ORDER_MARK) for line in bounded_lines(file, source.path))
         head = list(islice(lines, _SAMPLED_LINES))
@@ -44,12 +62,8 @@ def read_csv(
             separator, head[0] = declared[1], "\n"
         else:
             is_tsv = source.plain_name.suffix.lower() == ".tsv"
-            separator = separator_of(head, text_column, "\t" if is_tsv else ",")
-        rows = _rows(source, head, lines, separator)
-        first, rest = list(islice(rows, 1)), rows
-        if first and is_table_of_mentions(first[0][1]):
-            rest = ((line, list(map(_without_apostrophe, cells))) for line, cells in rows)
-        yield from read_table(source, chain(first, rest), options, separator)
+            separator = choose_separator(head, usual="\t" if is_tsv else ",")
+        yield _rows(source, head, lines, separator), separator
 
 
 def sample_rows(lines: Sequence[str], separator: str) -> list[list[str]]:

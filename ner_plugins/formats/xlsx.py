@@ -43,10 +43,10 @@ def read(
     sheet: str | None = None,
 ) -> Iterator[Document]:
     options = TableOptions(text_column, id_column, token_column, tag_columns)
-    return read_table(source, _rows(source, sheet, text_column), options)
+    return read_table(source, sheet_rows(source, sheet, text_column), options)
 
 
-def _rows(source: Source, name: str | None, text_column: str | int | None) -> Iterator[Row]:
+def sheet_rows(source: Source, name: str | None, text_column: str | int | None) -> Iterator[Row]:
     from openpyxl import load_workbook
 
     # It warns of styles and extensions that it would not save, and nothing is saved.
