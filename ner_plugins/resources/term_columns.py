@@ -88,7 +88,8 @@ def columns_by_content(rows: Rows, source: Source) -> tuple[TermColumns, int]:
     }
     coded = [place for place, cells in columns.items() if _are_codes(cells)]
     code = coded[-1] if coded and len(columns) > 1 else None
-    others = sorted(columns.keys() - {code}, key=lambda place: (-len({*columns[place]}), place))
+    others = [place for place in columns if place != code]
+    others.sort(key=lambda place: -len({*columns[place]}))
     # In "p53, GENE" the first cell only looks like a code.
     if code is not None and code < others[0] and _are_labels(columns[others[0]]):
         code, others = None, [code, *others]
