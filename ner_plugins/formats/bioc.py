@@ -43,9 +43,11 @@ class _Piece(NamedTuple):
 
 def read(source: Source) -> Iterator[Document]:
     head = source.head()
+    start = head.lstrip()[:1]
+    is_json = start in ("{", "[") or (start != "<" and source.plain_name.suffix.lower() == ".json")
     documents = (
         records.read_records(source, in_collection=bool(records.COLLECTION.search(head)))
-        if head.lstrip().startswith(("{", "["))
+        if is_json
         else _xml_documents(source)
     )
     for line, record in documents:

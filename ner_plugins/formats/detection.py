@@ -14,6 +14,7 @@ from ner_plugins.formats.json_records import COLLECTION, read_records
 from ner_plugins.formats.record_kinds import format_of_empty_record, format_of_record
 from ner_plugins.formats.signatures import formats_of_lines
 from ner_plugins.formats.source import Source, files_of, may_hold_data
+from ner_plugins.formats.webanno import SIGNATURE as WEBANNO_SIGNATURE
 from ner_plugins.formats.xml_files import root_name
 
 # These names leave no doubt.
@@ -36,6 +37,8 @@ _BY_XML_ROOT = {
 _OPTIONS_OF_TABLES = {"text_column", "id_column"}
 _OPTIONS_OF_COLUMNS = {"tag_columns", "token_column"}
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:\{|\[\s*"|\]\s*\Z))')
+_UIMA_JSON_START = re.compile(r'\s*\{\s*"%(?:HEADER|TYPES|FEATURE_STRUCTURES|VIEWS)"')
+_EXPORT_AGAIN = "export it again as WebAnno TSV 3 or UIMA CAS XMI"
 _SAMPLED_RECORDS, _SAMPLED_FILES = 1000, 20
 
 
@@ -122,8 +125,8 @@ def _formats_in_folder(source: Source, option: str, options: Collection[str]) ->
         suffixes: dict[str, list[Source]] = {}
         for file in files:
             suffixes.setdefault(file.plain_name.suffix.lower(), []).append(file)
-        if in_project := [file for file in files if is_in_project(file)]:
-            return ["webanno" if in_project[0].name.suffix.lower() == ".tsv" else "xmi"]
+        if format := _format_of_project(source, files):
+            return [format]
         sample = [file for group in suffixes.values() for file in group[:_SAMPLED_FILES]]
         # An empty file, or one that is no text, fits none. Its reader will say so.
         found = {str(file.name): _formats_of_file(file, options, in_folder=True) for file in sample}
@@ -140,6 +143,19 @@ def _formats_in_folder(source: Source, option: str, options: Collection[str]) ->
     listed = ", ".join(f"{name} is {format}" for format, name in examples.items())
     remedy = f"give those of one format, or name the format of all with {option}"
     raise source.error(f"seems to hold several formats ({listed}); {remedy}")
+
+
+def _format_of_project(source: Source, files: list[Source]) -> str | None:
+    """Of an INCEpTION project. Another corpus may have a folder called annotation too."""
+    for file in filter(is_in_project, files):
+        suffix = file.name.suffix.lower()
+        if suffix in (".xmi", ".zip"):
+            return "xmi"
+        if suffix == ".tsv" and file.head().lstrip().startswith(WEBANNO_SIGNATURE):
+            return "webanno"
+    if any(file.name.parts[0] == "annotation_ser" for file in files):
+        raise source.error(f"is an INCEpTION project in a form that is not read; {_EXPORT_AGAIN}")
+    return None
 
 
 def _is_of_brat(file: Source) -> bool:
@@ -161,6 +177,8 @@ def _formats_of_file(file: Source, options: Collection[str], in_folder: bool = F
         if in_folder:
             return []
         raise file.error(f"is not {file.encoding} text; save it as UTF-8 or name its encoding")
+    if _UIMA_JSON_START.match(head) and not in_folder:
+        raise file.error(f"is UIMA CAS JSON, which is not read; {_EXPORT_AGAIN}")
     is_named_json = name.suffix in (".json", ".jsonl", ".ndjson")
     if is_named_json or _JSON_START.match(head):
         format = _format_of_records(file)

@@ -22,7 +22,7 @@ def read(source: Source, tag_names: Sequence[str] | None = None) -> Iterator[Doc
     """`tag_names` explains tags that are numbers, as the dataset's `ClassLabel` does."""
     names = tag_names.split(",") if isinstance(tag_names, str) else tag_names
     head, rows = sampled(records.parsed_records(source, partial(_row, names=names)))
-    column = TagColumn.of([tags for _, _, tags in head if tags], surely_tags=True)
+    column = TagColumn.of(source, [tags for _, _, tags in head if tags], surely_tags=True)
 
     def tagged(sentence: Sentence, tags: list[str] | None) -> Sentence:
         if tags is None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -104,7 +105,7 @@ def documents_of_rows(
     groups: dict[Any, tuple[int, dict[str, str], list[Annotation]]] = {}
     for line, cells in rows:
         row = dict(zip(names, cells, strict=True))
-        key = row.get("document") or (row.get("id"), row["text"])
+        key = _plain_number(row.get("document", "")) or (row.get("id"), row["text"])
         _, first, annotations = groups.setdefault(key, (line, row, []))
         if row["text"] and first["text"] not in ("", row["text"]):
             cause = "this row's text differs from that of its document's other rows"
@@ -115,6 +116,7 @@ def documents_of_rows(
                 annotations.append(_annotation(row, line))
         except InputError as error:
             raise error.at(source.path, line) from None
+    lines_of_ids: dict[str, int] = {}
     for line, first, annotations in groups.values():
         if annotations and not first["text"]:
             raise source.error("no row of this document has its text; put it in one of them", line)
@@ -125,7 +127,14 @@ def documents_of_rows(
         }
         marked = annotations if annotations or first.get("mentions") != "" else None
         id = first.get("id") or None
+        if id and not first.get("document") and lines_of_ids.setdefault(id, line) != line:
+            cause = f"this row has the id of line {lines_of_ids[id]} but another text"
+            source.warn("texts that share an id", f"{cause}, so it is another document", line)
         yield annotated_document(source, first["text"], marked, line, id=id, fields=fields)
+
+
+def _plain_number(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).strip().removesuffix(".0")
 
 
 def _annotation(row: Mapping[str, str], line: int) -> Annotation:
@@ -133,6 +142,10 @@ def _annotation(row: Mapping[str, str], line: int) -> Annotation:
     if len(edges) % 2:
         raise InputError(f"{row['fragments']!r} are not fragments; write them as in '0 4; 13 17'")
     offsets = [as_integer(edge.removesuffix(".0")) for edge in edges]
+    for name, offset in ("start", min(offsets)), ("end", max(offsets)):
+        if len(offsets) > 2 and _plain_number(row[name]) not in ("", str(offset)):
+            cause = f"the {name} is {row[name][:20]}, but that of the fragments is {offset}"
+            raise InputError(f"{cause}; correct both, or empty the fragments")
     spans, score = tuple(zip(offsets[::2], offsets[1::2], strict=True)), None
     if cell := row.get("score"):
         try:

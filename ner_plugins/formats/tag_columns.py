@@ -45,19 +45,34 @@ def notation_of(cells: Counter[str]) -> str | None:
     return NO_PREFIX if 4 * outside >= cells.total() > 0 else None
 
 
+def _filler_among(cells: Counter[str]) -> str | None:
+    if any(map(cells.get, _OUTSIDE + _UNFILLED)):
+        return None
+    most = (cell for cell, count in cells.items() if count > max(1, cells.total() / 2))
+    return next((cell for cell in most if not is_tag(cell)), None)
+
+
 @dataclass
 class TagColumn:
     notation: str
     scheme: str = "IOB1"
+    # What most tokens have in a column without any O, such as OTHER or a zero.
+    filler: str | None = None
     _tags_of_cells: dict[str, tuple[str, ...]] = field(default_factory=dict)
     _as_they_are: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, sample: Sequence[Sequence[str]], surely_tags: bool = False) -> "TagColumn":
+    def of(
+        cls, source: Source, sample: Sequence[Sequence[str]], surely_tags: bool = False
+    ) -> "TagColumn":
         """With `surely_tags`, a column that has no O may still be one of plain labels."""
         cells = Counter(chain.from_iterable(sample))
         is_plain = surely_tags and not any(map(is_tag, cells))
         column = cls(notation_of(cells) or (NO_PREFIX if is_plain else PREFIX_FIRST))
+        column.filler = _filler_among(cells)
+        if column.notation == NO_PREFIX and column.filler:
+            message = f"no token has O, so each is read as part of a mention; {column._advice()}"
+            source.warn("columns without O", message)
         column.scheme = detect_scheme([[column._tags(cell)[0] for cell in each] for each in sample])
         return column
 
@@ -72,7 +87,8 @@ class TagColumn:
         except InputError as error:
             wrong = (not all(map(is_tag, self._tags(cell))) for cell in cells)
             line = next(line for line, is_wrong in zip(lines, wrong, strict=True) if is_wrong)
-            raise source.error(error.message, line) from None
+            message = f"no token has O; {self._advice()}" if self.filler else error.message
+            raise source.error(message, line) from None
         for position in broken:
             source.warn(
                 REPAIRED_TAGS,
@@ -81,6 +97,9 @@ class TagColumn:
                 lines[position],
             )
         return [(label, ((first, stop),)) for label, first, stop in runs]
+
+    def _advice(self) -> str:
+        return f"if {self.filler!r} stands for no mention, replace it with O"
 
     def _decode(self, cells: Sequence[str]) -> tuple[list[Run], list[int]]:
         if self._as_they_are.issuperset(cells):

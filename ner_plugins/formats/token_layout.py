@@ -73,7 +73,7 @@ def detect_layout(
         raise source.error(f"column {tokens + 1} cannot hold both tokens and tags; name both")
     if position_digits is None:
         position_digits = _have_position_digits(columns[tokens])
-    readers = {place: TagColumn.of(columns[place], bool(tag_columns)) for place in layers}
+    readers = {place: TagColumn.of(source, columns[place], bool(tag_columns)) for place in layers}
     return TokenLayout(tokens, readers, position_digits)
 
 

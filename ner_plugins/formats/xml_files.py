@@ -66,7 +66,8 @@ def _parsed(
             root = (parser or _parser(source)).close()
         except etree.XMLSyntaxError as error:
             cause = f"is not well-formed XML ({error.msg})"
-            raise source.error(f"{cause}; mend it, or name its encoding", error.lineno) from None
+            line = error.lineno or None  # An empty file has line 0.
+            raise source.error(f"{cause}; mend it, or name its encoding", line) from None
     _refuse_entities(root, source)
     yield from root if depth else [root]
 

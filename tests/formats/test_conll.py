@@ -153,3 +153,11 @@ def test_any_nesting_comes_back_from_several_tags_in_a_cell(read, scheme):
         ]
         [sentence] = read("".join(f"x\t{cell}\n" for cell in cells))
         assert {(each.label, *each.spans[0]) for each in sentence.mentions} == runs
+
+
+def test_another_word_for_outside_is_named_also_when_the_column_is_chosen(read, caplog):
+    content, advice = "Ulm LOC\nis OTHER\nold OTHER\n", "if 'OTHER' stands for no mention"
+    with pytest.raises(InputError, match=advice):
+        read(content)
+    assert quoted(read(content, tag_columns=[2])) == [("LOC", "Ulm"), ("OTHER", "is old")]
+    assert advice in caplog.text

@@ -109,3 +109,33 @@ def test_the_command_says_which_format_it_took(tmp_path, capsys):
 
 def test_a_table_is_answered_with_a_table():
     assert [output_format("a.tsv", each) for each in ("xlsx", "jsonl")] == ["tsv", "conll"]
+
+
+@pytest.mark.parametrize(
+    ("files", "format"),
+    [
+        ({"annotation/a/me.txt": "Hi", "curation/a/CURATION_USER.tsv": "webanno.tsv"}, "webanno"),
+        ({"annotation/train/a.tsv": "post.conll"}, "conll"),
+        ({"annotation/train/a.xml": "bioc.xml"}, "bioc"),
+    ],
+)
+def test_a_folder_called_annotation_goes_by_its_files(tmp_path, files, format):
+    for name, content in files.items():
+        save(tmp_path / name, sample(content) if content in SAMPLES else content)
+    assert format_of(tmp_path) == format
+    assert quoted(read_documents(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "given"),
+    [("annotation_ser/a.txt/me.ser", b"\xac\xed\0\5", ""), ("a.json", {"%TYPES": {}}, "a.json")],
+)
+def test_inceptions_other_exports_are_told_what_to_choose(tmp_path, name, content, given):
+    save(tmp_path / name, content)
+    with pytest.raises(InputError, match="export it again as WebAnno TSV 3 or UIMA CAS XMI"):
+        format_of(tmp_path / given)
+
+
+def test_a_fault_at_the_top_of_biocs_json_is_not_blamed_on_xml(tmp_path):
+    with pytest.raises(InputError, match="line 1: expected a JSON object"):
+        list(read_documents(save(tmp_path / "a.bioc.json", "// exported\n{}"), "bioc"))

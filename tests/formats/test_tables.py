@@ -193,6 +193,21 @@ def test_sorted_rows_still_make_their_documents(read):
     assert documents == [document("a b", ("X", "a"), ("Y", "b")), document("c", ("X", "c"))]
 
 
+def test_a_document_number_may_be_typed_another_way(read):
+    [found] = read("document,text,label,start,end\n1,a b,X,0,1\n1.0,a b,Y,0,1\n１ ,a b,Y,2,3\n")
+    assert quoted([found]) == [("X", "a"), ("Y", "a"), ("Y", "b")]
+
+
+def test_a_text_changed_in_one_row_does_not_split_its_document_unreported(read, caplog):
+    assert len(read("id,text,label,start,end\n7,a b,X,0,1\n7,a B,Y,2,3\n")) == 2
+    assert "line 3: this row has the id of line 2 but another text" in caplog.text
+
+
+def test_a_corrected_end_is_not_overruled_by_the_fragments(read):
+    with pytest.raises(InputError, match="line 2: the end is 1, but that of the fragments is 5"):
+        read("text,label,start,end,fragments\na b c,X,0,1,0 1; 4 5\n")
+
+
 def test_text_never_becomes_a_formula(tmp_path):
     write_documents(FOUND, tmp_path / "a.csv")
     with open(tmp_path / "a.csv", encoding="utf-8-sig", newline="") as file:
