@@ -4,6 +4,7 @@ from gensim.models import KeyedVectors
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.resources.vector_files import named_rows, read_word2vec
+from ner_plugins.resources.word_lists import read_lexicon
 from ner_plugins.vectors.output import beside, write_word2vec
 
 WORDS = ["河水", "H2O", "𠮷"]
@@ -32,3 +33,22 @@ def test_gensims_binary_is_read_and_a_cut_one_is_refused(tmp_path):
 def test_further_outputs_keep_the_format():
     names = [beside(name, "characters").name for name in ("a.b.txt.gz", "a.bin", "a")]
     assert names == ["a.b.characters.txt.gz", "a.characters.bin", "a.characters"]
+
+
+@pytest.mark.parametrize("suffix", ["txt", "bin"])
+@pytest.mark.parametrize(
+    ("name", "count", "last_word", "last_vector"),
+    [
+        ("words", 18, "江水", [5.822202, 0.049187, 1.734397, 3.087368]),
+        ("words.characters", 19, "洋", [2.660064, 0.122157, 0.933307, 1.321105]),
+    ],
+)
+def test_vectors_of_the_first_release_open_whole_and_are_written_as_they_were(
+    fixtures, tmp_path, name, suffix, count, last_word, last_vector
+):
+    stored = fixtures / "1" / f"{name}.{suffix}"
+    for vectors in read_word2vec(stored), read_lexicon(stored):
+        assert (len(vectors.words), vectors.words[-1]) == (count, last_word)
+        assert vectors.table[-1] == pytest.approx(last_vector, abs=1e-6)
+    write_word2vec(vectors, tmp_path / stored.name)
+    assert (tmp_path / stored.name).read_bytes() == stored.read_bytes()
