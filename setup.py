@@ -89,7 +89,7 @@ def on_python(versions, requirements):
 
 setup(
     name="ner-plugins",
-    version="0.1.0",
+    version="0.2.0",
     description="Nested, discontinuous and Chinese named-entity recognition for AllenNLP",
     long_description=read("README.md"),
     long_description_content_type="text/markdown",
