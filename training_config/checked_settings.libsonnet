@@ -1,18 +1,13 @@
 // A template's defaults with a recipe's changes. A name that the defaults lack is an error.
-local edit_distance(a, b) =
-  local next_row(above, letter) = std.foldl(
-    function(row, j) row + [std.foldl(std.min, [row[j] + 1, above[j + 1] + 1], above[j] + if letter == b[j] then 0 else 1)],
-    std.range(0, std.length(b) - 1),
-    [above[0] + 1]
-  );
-  std.foldl(next_row, std.stringChars(a), std.range(0, std.length(b)))[std.length(b)];
+local letter_pairs(name) = [name[at:at + 2] for at in std.range(0, std.length(name) - 2)];
 
+// By shared pairs of letters, since an edit distance takes jsonnet many seconds.
 local nearest(name, names) =
-  local distances = { [each]: edit_distance(name, each) for each in names };
-  // "num_epochs" is many edits from "epochs", so short of a typo, a shared part counts for more.
-  local related = [each for each in names if std.findSubstr(name, each) + std.findSubstr(each, name) != []];
-  local by_distance(candidates) = std.sort(candidates, function(each) distances[each])[0];
-  if distances[by_distance(names)] <= 2 || related == [] then by_distance(names) else by_distance(related);
+  local pairs = letter_pairs(name);
+  local likeness(other) =
+    std.length([pair for pair in letter_pairs(other) if std.count(pairs, pair) > 0]) / std.length(name + other);
+  local better(best, next) = if next[0] > best[0] then next else best;
+  std.foldl(better, [[likeness(each), each] for each in names], [-1, ''])[1];
 
 function(defaults, changes)
   local names = std.objectFields(defaults);

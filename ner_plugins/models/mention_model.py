@@ -118,6 +118,8 @@ class MentionModel(Model):
             return {"loss": self._training_loss(batch) / len(batch.passages)}
         found, loss = self.read_passages(batch.passages, batch.indexers)
         for passage, mentions in zip(batch.passages, found, strict=True):
+            if not passage.document.labelled:
+                continue
             sides = passage.by_sentence(passage.gold), passage.by_sentence(mentions)
             for gold, predicted in zip(*sides, strict=True):
                 self._f1(gold, predicted)

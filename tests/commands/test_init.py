@@ -279,7 +279,7 @@ def test_fine_tuning_says_first_which_labels_would_be_lost(tmp_path, caplog, cap
         (["--train", "one.jsonl"], "only one sentence"),
         (["--train", "missing.jsonl"], "cannot be read"),
         (["--train", ENGLISH, "--vectors", "missing"], "cannot be read"),
-        (["--train", ENGLISH, "--start-from", "one.jsonl"], "no model archive"),
+        (["--train", ENGLISH, "--start-from", "one.jsonl"], "or no model"),
         (["--train", ENGLISH, "--start-from", "x", "--model", "span_grid"], "keeps its archive"),
         (["--train", ENGLISH, "-o", "one.jsonl"], "give --force"),
         (["--train", "one.jsonl", "-o", "one.jsonl", "--force"], "is the input"),

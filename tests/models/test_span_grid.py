@@ -96,7 +96,7 @@ def test_a_fragment_is_learnt_only_within_an_envelope_of_its_label(demo_archive)
 
 def test_passing_over_stray_parts_loses_no_mention(demo_archive, monkeypatch):
     model = load_archive(demo_archive("span_grid")).model
-    monkeypatch.setattr(model.description.mentions, "plausible", sorted)
+    monkeypatch.setattr(MentionCounts, "plausible", staticmethod(sorted))
     monkeypatch.setattr("ner_plugins.decoding.grid_decoder.MAX_CELLS_A_TOKEN", 1000)
     layout, discontinuous = CellLayout([5], model.width), 0
     spans = list(zip(*layout.spans(np.arange(layout.cell_counts.sum())), strict=True))

@@ -19,7 +19,8 @@ print(scores.item(), len(grid_kernels.forward.stats.cache_hits))
 
 
 @pytest.fixture(autouse=True)
-def install_that_takes_no_cache(tmp_path):
+def install_that_takes_no_cache(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "ner_plugins", tmp_path / "ner_plugins", ignore=ignored)
     # A file in the folder's place stops even root, whom permissions do not.

@@ -37,7 +37,7 @@ def test_a_terminal_gets_one_bar_for_the_whole_run(tmp_path, capsys, monkeypatch
 
 
 def test_mentions_that_cannot_be_learnt_are_reported_once(tmp_path, capsys):
-    record = {"text": "甲和乙", "mentions": [{"label": "X", "spans": [[0, 1], [2, 3]]}]}
+    record = {"text": "甲和乙在苏州", "mentions": [{"label": "X", "spans": [[0, 1], [2, 3]]}]}
     path = write_jsonl(tmp_path / "train.jsonl", [record])
     train("demo/wc_lstm", tmp_path / "run", **SHORT, train_data_path=path)
     assert capsys.readouterr().err.count("cannot express 1 of the training mentions") == 1
@@ -45,7 +45,8 @@ def test_mentions_that_cannot_be_learnt_are_reported_once(tmp_path, capsys):
 
 def test_a_run_stops_early_but_not_before_it_has_scored(tmp_path, capsys):
     frozen = SHORT | {"trainer.num_epochs": 4, "trainer.patience": 1, "trainer.optimizer.lr": 0}
-    frozen["validation_data_path"] = write_jsonl(tmp_path / "dev.jsonl", [{"text": "all fine"}])
+    empty = {"text": "all fine", "mentions": []}
+    frozen["validation_data_path"] = write_jsonl(tmp_path / "dev.jsonl", [empty])
     train("demo/transition", tmp_path / "zero", **frozen)
     assert "epoch 4/4" in capsys.readouterr().err
     train("demo/transition", tmp_path / "flat", **frozen, **{"trainer.validation_metric": "-loss"})
