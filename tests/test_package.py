@@ -18,6 +18,7 @@ LAYERS = [
     {"decoding"},
     {"formats", "evaluation", "viewer", "resources", "archives"},
     {"features"},
+    {"details"},
     {"runtime"},
     {"modules", "kernels"},
     {"vectors"},

@@ -11,7 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 from ner_plugins.core.passages import Piece, SegmentedText
-from ner_plugins.core.tokens import UNSPACED, Tokens
+from ner_plugins.core.tokens import UNSPACED, Tokens, split_words
 
 # Stored models depend on these. A token has at least the margin on each side, if its text does.
 EXCERPT_TOKENS, _MARGIN = 256, 32
@@ -76,6 +76,12 @@ def sample_of(
         yield (excerpt := _excerpt(text, number)), text, number * _STRIDE
         if (tokens := tokens - len(excerpt.words)) <= 0:
             return
+
+
+def excerpt_of(name: str) -> Excerpt:
+    """A short text that is read alone."""
+    tokens = split_words(name) or split_words("?")
+    return Excerpt(tuple(tokens.words), tuple(_spaces(tokens, name)))
 
 
 def _excerpt_count(text: SegmentedText) -> int:

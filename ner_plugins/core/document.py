@@ -33,6 +33,12 @@ class Concept:
     score: float | None = field(default=None, compare=False)
 
 
+def terminology_of(code: str) -> str:
+    """What stands before the colon, such as MedDRA. Codes without that share the nameless one."""
+    name, colon, _ = code.partition(":")
+    return name if colon and name[:1].isalpha() else ""
+
+
 @dataclass(frozen=True, init=False)
 class Mention:
     """A labelled run of text in one or more fragments. Only `label` and `spans` make it equal.
