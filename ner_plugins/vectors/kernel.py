@@ -1,6 +1,6 @@
 """The one negative-sampling update, which every method but the RNNs runs with its own bags.
 
-An example has context words, a target word t and negative words n. It forms one or three hidden
+An example has context words, a target word t and negative words n. It forms one to three hidden
 vectors h from rows of the input table, and takes a gradient step on the sum over them of
 
     L(h) = -log sigmoid(h . u_t) - sum_n log sigmoid(-h . u_n),
@@ -35,9 +35,8 @@ _WORDS_AHEAD = 6
 class Bags(NamedTuple):
     """The weighted input rows that each word gives to each hidden vector, in each role.
 
-    A hidden vector is the sum of its bags divided by the sum of their masses. A bag without mass
-    is added after that division. Bag `(word * 2 + role) * hiddens + hidden` holds the entries
-    `starts[bag]:starts[bag + 1]`.
+    A hidden vector is the sum of its bags divided by the sum of their masses. Bag
+    `(word * 2 + role) * hiddens + hidden` holds the entries `starts[bag]:starts[bag + 1]`.
     """
 
     starts: np.ndarray
@@ -126,9 +125,9 @@ def _learn(
             mass = np.float32(0)
             for member in range(size):
                 mass += masses[members[member] + hidden]
+            share = one / mass if mass else one
             for member in range(size):
                 bag = members[member] + hidden
-                share = one / mass if masses[bag] else one
                 for entry in range(starts[bag], starts[bag + 1]):
                     rows[end], scales[end] = bag_rows[entry], weights[entry] * share
                     end += 1

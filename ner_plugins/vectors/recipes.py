@@ -4,10 +4,13 @@ With w a word's vector, c its characters', s their components' or radicals', and
 
     cbow, skipgram   h = mean of the context's w
     cwe              h = mean over the context of (w + mean c) / 2
-    mge              cwe's h + (mean of the target's s) / 2
+    mge              two hidden vectors: cwe's, and the mean of the target's s
     gwe-context      cwe's h, with c + g for c
-    gwe-target       cwe's h + (mean of the target's g) / 2
+    gwe-target       two hidden vectors: cwe's, and the mean of the target's g
     jwe              three hidden vectors: the flat means of w, of c and of s
+
+Each hidden vector has its own loss. The papers of MGE and GWE add their two into one, but there the
+target's own s or g gives the answer away, and leaves the context little to learn.
 """
 
 from collections import defaultdict
@@ -44,10 +47,6 @@ Key = TypeVar("Key")
 
 def _pooled(rows: Sequence[int]) -> _Bag:
     return _Bag(rows, [1.0] * len(rows), len(rows))
-
-
-def _half_mean(rows: Sequence[int], count: int) -> _Bag:
-    return _Bag(rows, [0.5 / count for _ in rows])
 
 
 def _numbered(keys: Iterable[Key], first: int) -> dict[Key, int]:
@@ -104,20 +103,26 @@ class Recipe:
         return [*context, _EMPTY, _EMPTY, parts if source in ("target", "both") else _EMPTY]
 
     def _cwe_bags(self, word: int) -> list[_Bag]:
-        """A word without characters stands for itself, so these also serve CBOW and skip-gram."""
-        spelling, method = self._spellings[word], self._settings.method
-        if not spelling:
-            return [_pooled([word]), _EMPTY]
-        glyphs = [self.glyph_rows[c] for c, _ in spelling if c in self.glyph_rows]
-        rows = self._characters_of(word) + (glyphs if method == "gwe-context" else [])
-        context = _Bag([word, *rows], [0.5, *_half_mean(rows, len(spelling)).weights], mass=1)
-        if method == "mge":
-            radicals = self._parts_of(word)
-            return [context, _half_mean(radicals, len(radicals))]
-        return [context, _half_mean(glyphs, len(spelling)) if method == "gwe-target" else _EMPTY]
+        method, context = self._settings.method, self._composed(word)
+        if method not in ("mge", "gwe-target"):
+            return [context, _EMPTY]
+        own_rows = self._parts_of(word) if method == "mge" else self._glyphs_of(word)
+        return [context, _EMPTY, _EMPTY, _pooled(own_rows)]
+
+    def _composed(self, word: int) -> _Bag:
+        """A word without characters stands for itself, so this also serves CBOW and skip-gram."""
+        if not (length := len(self._spellings[word])):
+            return _pooled([word])
+        rows = self._characters_of(word)
+        if self._settings.method == "gwe-context":
+            rows += self._glyphs_of(word)
+        return _Bag([word, *rows], [0.5, *[0.5 / length] * len(rows)], mass=1)
 
     def _characters_of(self, word: int) -> list[int]:
         return [self.character_rows[key] for key in self._spellings[word]]
+
+    def _glyphs_of(self, word: int) -> list[int]:
+        return [self.glyph_rows[c] for c, _ in self._spellings[word] if c in self.glyph_rows]
 
     def _parts_of(self, word: int) -> list[int]:
         table = self._resources.parts

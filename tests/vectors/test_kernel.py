@@ -89,10 +89,10 @@ class Reference:
                 [vector for word in spelt[source] for vector in self.s(word)],
             ]
             return [self.mean(group) for group in groups if group]
-        hidden = self.mean([self.x(word) for word in context])
-        if method == "mge":
-            return [hidden + self.mean(self.s(target)) / 2]
-        return [hidden + self.mean(self.g(target)) / 2] if method == "gwe-target" else [hidden]
+        own = self.s(target) if method == "mge" else []
+        if method == "gwe-target":
+            own = [g for c, g in zip(target, self.g(target), strict=False) if c in DRAWN]
+        return [self.mean(group) for group in ([self.x(word) for word in context], own) if group]
 
     def steps(self, context, target, negatives, outputs):
         outputs = torch.tensor(outputs, dtype=torch.float64, requires_grad=True)
@@ -102,9 +102,13 @@ class Reference:
             logsigmoid(h @ outputs[WORDS.index(target)]) + logsigmoid(-outputs[negatives] @ h).sum()
             for h in hiddens
         )
-        exact, by_output, by_hidden = torch.autograd.grad(loss, [self.inputs, outputs, hiddens[0]])
-        # Outside JWE, each use of a row takes the whole gradient of the hidden vector.
-        by_input = exact if self.settings.method == "jwe" else self.uses * by_hidden
+        by_input, by_output = torch.autograd.grad(loss, [self.inputs, outputs], retain_graph=True)
+        if self.settings.method != "jwe":
+            # Each use of a row takes the whole gradient of its hidden vector.
+            by_input = self.uses * torch.autograd.grad(loss, hiddens[0], retain_graph=True)[0]
+            if self.settings.method == "mge" and len(hiddens) == 2:
+                radicals = list(self.recipe.part_rows.values())
+                by_input[radicals] = self.uses[radicals] * torch.autograd.grad(loss, hiddens[1])[0]
         return -RATE * by_input.numpy(), -RATE * by_output.numpy()
 
 
@@ -143,3 +147,23 @@ def test_a_step_equals_autograd(name, sentence, centre):
         assert np.abs(step).max() > 0.01
         np.testing.assert_allclose((table - old)[:, :DIMENSION], step, atol=2e-4)
         assert not table[:, DIMENSION:].any()
+
+
+@pytest.mark.parametrize("name", ["mge", "gwe-target"])
+def test_the_targets_own_parts_do_not_lessen_what_the_context_learns(name):
+    """The context's step is CWE's, however plainly the radicals or glyphs name the target."""
+
+    def learnt_words(settings, parts):
+        recipe = Recipe(WORDS, settings, Resources(parts, dict.fromkeys(DRAWN)))
+        inputs = aligned_table(recipe.trainable_rows + len(DRAWN), DIMENSION)
+        outputs = aligned_table(len(WORDS), DIMENSION)
+        inputs[len(WORDS) + len(recipe.character_rows) :, 0] = 9
+        outputs[:2, 0] = -1, 1
+        arrays = [2, 1], [1], [0], [2], [[1, 0]]
+        examples = Examples(*(np.array(values, dtype=np.uint32) for values in arrays))
+        learn(inputs, outputs, recipe.bags(), examples, RATE, RATE)
+        return inputs[: len(WORDS)]
+
+    expected = learnt_words(*METHODS["cwe"])
+    assert expected[2, 0] == pytest.approx(RATE)
+    np.testing.assert_allclose(learnt_words(*METHODS[name]), expected)
