@@ -64,10 +64,11 @@ archives = $(2:%=$(1)/%/model.tar.gz)
 # Some timings are ratios to the first release, which trains the models for them itself.
 FIRST := $(RUNS)/first-release
 
-$(FIRST)/setup.py:
-	mkdir -p $(@D) && git archive 37abf92 | tar -x -C $(@D)
+$(FIRST)/setup.py: | $(VENV)/installed-dev
+	$(PIP) --upgrade --target $(@D) pyahocorasick
+	git archive 37abf92 | tar -x -C $(@D)
 
-$(FIRST)/runs/%/model.tar.gz: | $(FIRST)/setup.py $(VENV)/installed-dev
+$(FIRST)/runs/%/model.tar.gz: | $(FIRST)/setup.py
 	cd $(FIRST) && ln -sfn $(abspath data) data && \
 	    PYTHONPATH=. $(BIN)/allennlp train training_config/$*.jsonnet -s runs/$* --force
 
@@ -92,4 +93,5 @@ bench: $(TAGGER) $(BEST) $(SPACY)
 	$(BIN)/python benchmarks/transition.py --settings paper
 	$(BIN)/python benchmarks/taggers.py speed
 	$(BIN)/python benchmarks/formats.py
+	$(BIN)/python benchmarks/formats.py --readers
 	$(BIN)/python benchmarks/vectors.py
