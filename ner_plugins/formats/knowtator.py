@@ -15,7 +15,10 @@ from ner_plugins.formats.quotations import Annotation, checked_document, recount
 from ner_plugins.formats.source import Source, data_files_of, files_of
 from ner_plugins.formats.xml_files import offset_of, require_root, whole_tree, xml_files
 
-_ONTOLOGY_CLASS = re.compile(r"(?:http://purl\.obolibrary\.org/obo/)?([A-Za-z][A-Za-z_]*)[:_](\w+)")
+# A protein's isoform has a number after a hyphen, as in PR:P12757-1.
+_ONTOLOGY_CLASS = re.compile(
+    r"(?:http://purl\.obolibrary\.org/obo/)?([A-Za-z][A-Za-z_]*)[:_](\w+(?:-\d+)?)"
+)
 # Where Knowtator 2 and eHOST keep the texts, seen from the annotations.
 _USUAL_FOLDERS = (".", "../Articles", "../corpus", "..")
 

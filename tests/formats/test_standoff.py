@@ -124,6 +124,11 @@ def test_knowtators_fragments_and_second_edition(read, tmp_path):
     assert (city.label, city.concepts) == ("GEO", (Concept("GEO:07", "a city"),))
 
 
+def test_an_isoform_is_a_concept_too(read):
+    [visit] = read(KNOWTATOR, {'mentionClass id="LOC:0031"': 'mentionClass id="PR:P12757-1"'})
+    assert (visit.mentions[1].label, visit.mentions[1].concepts[0].id) == ("PR", "PR:P12757-1")
+
+
 def test_knowtator_reads_no_text_from_wherever_its_xml_points(read, tmp_path):
     secret = save(tmp_path / "far/away/secret.txt", "Ada Lund saw Malmö .\nBo left .")
     with pytest.raises(InputError, match="was not found"):
