@@ -83,7 +83,7 @@ def measure(folder: Path, command: str, tokens: int) -> None:
 def measure_reader(folder: Path, name: str, tokens: int) -> None:
     path = folder / name
     if name == "tokens.xlsx":
-        tokens = min(tokens, 100_000)  # A sheet could not hold them all.
+        tokens = min(tokens, 1_000_000)  # A sheet could not hold them all.
     SAMPLES[name](path, tokens)
     measure(folder, f"convert {name} {os.devnull} --to jsonl", tokens)
     shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -4,10 +4,10 @@ import re
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from datetime import datetime, time
+from contextlib import contextmanager
 from io import BytesIO
-from typing import Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile, ZipFile
 
 from ner_plugins.core.document import Document
@@ -18,13 +18,15 @@ from ner_plugins.formats.source import Source
 from ner_plugins.formats.tables import Row, TableOptions, heading_among, read_table
 from ner_plugins.formats.target import Target
 
+if TYPE_CHECKING:
+    from ner_plugins.formats.xlsx_sheets import Sheet, Workbook
+
 MAX_MEGABYTES = 1000  # once unpacked
 # Excel's own limits.
 MAX_ROWS, MAX_CELL = 1_048_576, 32_767
 
 _TOP_ROWS = 200
 # A workbook spells a control character as _x000D_.
-_SPELT = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _NEEDS_SPELLING = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _PLAIN_START = re.compile(rb"[^<]*(?:(?:<\?xml[^<>]*>|<!--[^<>]*-->)\s*)*<\w")
 # What openpyxl lets through from a damaged file.
@@ -47,7 +49,7 @@ def read(
 
 
 def sheet_rows(source: Source, name: str | None, text_column: str | int | None) -> Iterator[Row]:
-    from openpyxl import load_workbook
+    from ner_plugins.formats.xlsx_sheets import Workbook  # loads openpyxl
 
     # It warns of styles and extensions that it would not save, and nothing is saved.
     warnings.filterwarnings(
@@ -56,11 +58,12 @@ def sheet_rows(source: Source, name: str | None, text_column: str | int | None) 
     content = BytesIO(source.content(MAX_MEGABYTES))
     with _reading(source):
         _check_parts(ZipFile(content), source)
-        workbook = load_workbook(content, read_only=True, data_only=True, keep_links=False)
-        for number, cells in enumerate(_chosen(workbook.worksheets, name, text_column, source), 1):
+        workbook = Workbook(content)
+        sheet = _chosen(workbook, name, text_column, source)
+        for number, cells in workbook.rows(sheet) if sheet else ():
             if number > MAX_ROWS:
                 raise source.error(f"has over {MAX_ROWS:,} rows, which is the limit; split it")
-            yield number, list(map(_shown, cells))
+            yield number, cells
 
 
 @contextmanager
@@ -92,24 +95,25 @@ def _check_parts(archive: ZipFile, source: Source) -> None:
 
 
 def _chosen(
-    sheets: list[Any], name: str | None, text_column: str | int | None, source: Source
-) -> Iterator[Sequence[Any]]:
-    """The rows of the named sheet, or else of the first that has a known heading, or any cell."""
-    for sheet in sheets:
-        sheet.reset_dimensions()  # Some programs state them wrongly.
-    titles = [sheet.title for sheet in sheets]
+    workbook: "Workbook", name: str | None, text_column: str | int | None, source: Source
+) -> "Sheet | None":
+    """The named sheet, or else the first that has a known heading, or any cell."""
+    sheets = {sheet.title: sheet for sheet in workbook.sheets}
+    if not sheets:
+        remedy = "save it as an ordinary Excel workbook, not as Strict Open XML"
+        raise source.error(f"has no sheet that can be read; {remedy}")
     if name is not None:
-        if name not in titles:
-            raise source.error(f"has no sheet {name!r}; give --sheet one of {titles}")
-        return sheets[titles.index(name)].iter_rows()
+        if name not in sheets:
+            raise source.error(f"has no sheet {name!r}; give --sheet one of {list(sheets)}")
+        return sheets[name]
     tops = {
-        sheet.title: [list(map(_shown, cells)) for cells in sheet.iter_rows(max_row=_TOP_ROWS)]
-        for sheet in sheets
-        if sheet.sheet_state == "visible"
+        title: [cells for _, cells in islice(workbook.rows(sheet), _TOP_ROWS)]
+        for title, sheet in sheets.items()
+        if sheet.is_visible
     }
     filled = [title for title, rows in tops.items() if any(map(any, rows))]
     if not filled:
-        return iter(())
+        return None
     headed = (title for title in filled if heading_among(tops[title], text_column) is not None)
     chosen = next(headed, filled[0])
     for title in filled:
@@ -117,26 +121,7 @@ def _chosen(
             source.warn(
                 "sheets passed over", f"read the sheet {chosen!r} but not {title!r}; see --sheet"
             )
-    return sheets[titles.index(chosen)].iter_rows()
-
-
-def _shown(cell: Any) -> str:
-    value = cell.value
-    if type(value) is str:
-        return _SPELT.sub(lambda match: chr(int(match[1], 16)), value) if "_x" in value else value
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime):
-        return str(value.date() if value.time() == time() else value)
-    if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
-        # The format 000 is how a spreadsheet keeps the zeros of 007.
-        with suppress(IndexError):  # Some programs write no styles.
-            if not cell.number_format.strip("0"):
-                return str(int(value)).zfill(len(cell.number_format))
-        return str(int(value))
-    return str(value)
+    return sheets[chosen]
 
 
 def write(documents: Iterable[Document], target: Target) -> None:
