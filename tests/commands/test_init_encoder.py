@@ -1,16 +1,20 @@
 import numpy as np
 import pytest
+from allennlp.commands.train import train_model
 from allennlp.common import Params
 
 from ner_plugins import Document
 from ner_plugins.commands import main
 from ner_plugins.core.segmenter import Segmenter
-from ner_plugins.formats import read_documents
-from ner_plugins.modules.embedders.frozen_transformer import FrozenTransformer
+from ner_plugins.formats import read_documents, write_documents
+from ner_plugins.modules.embedders.frozen_transformer import (
+    FrozenTransformer,
+    frozen_transformer_in,
+)
 from ner_plugins.workflows import encoders
 from ner_plugins.workflows.choices import Survey
 from ner_plugins.workflows.layer_probe import best_layers, layer_scores
-from tests.support import DEMO, write_transformer
+from tests.support import DEMO, ROOT, load, write_transformer
 
 ENGLISH = DEMO / "english/train.jsonl"
 
@@ -76,3 +80,14 @@ def test_the_probe_finds_the_layers_that_know_the_mentions(encoder, monkeypatch)
 
 def test_with_no_evidence_or_few_layers():
     assert [best_layers([0] * depth) for depth in (1, 2, 3, 12)] == [[1], [1, 2], [1, 3], [6, 8]]
+
+
+def test_fine_tuning_keeps_the_encoder_and_its_standardising(tmp_path):
+    earlier, config = ROOT / "fixtures/archives/2/frozen_transformer.tar.gz", tmp_path / "a.jsonnet"
+    write_documents(list(read_documents(ENGLISH))[:20], few := tmp_path / "few.jsonl")
+    assert main(["init", "--train", str(few), "-o", str(config), "--start-from", str(earlier)]) == 0
+    params = Params.from_file(config, {"trainer.num_epochs": 1})
+    assert "saving_interval" in [each["type"] for each in params["trainer"]["callbacks"]]
+    models = load(earlier)._model, train_model(params, tmp_path / "run")
+    before, after = (frozen_transformer_in(model).state_dict() for model in models)
+    assert before["scales"].all() and all(before[key].equal(after[key]) for key in before)
