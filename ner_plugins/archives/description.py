@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ner_plugins.archives.rescoring import Rescoring
 from ner_plugins.decoding.grid import MentionCounts
 
 # It lies beside the vocabulary's files, which AllenNLP takes wherever the model goes.
@@ -51,6 +52,9 @@ class Description:
     lexicon_counts: dict[str, int] = field(default_factory=dict)
     transformer: TransformerDescription | None = None
     elmo: ElmoDescription | None = None
+    # The threshold that a run chose for a span grid, before calibration.
+    threshold: float | None = None
+    rescoring: Rescoring = field(default_factory=Rescoring)
 
     def to_json(self) -> str:
         # In the order of their first use, the lexicon's words would spell out the training text.
@@ -66,4 +70,5 @@ class Description:
             values["transformer"] = TransformerDescription(**transformer, pieces=pieces)
         if values["elmo"]:
             values["elmo"] = ElmoDescription(**values["elmo"])
+        values["rescoring"] = Rescoring.from_dict(values.get("rescoring", {}))
         return cls(**values)

@@ -21,7 +21,7 @@ from ner_plugins.core.files import guard_outputs, model_files
 from ner_plugins.formats import WRITABLE, output_format, output_kind, write_documents
 from ner_plugins.formats.findings import LEFT_OUT
 from ner_plugins.workflows.annotate_on_ray import annotate_on_ray
-from ner_plugins.workflows.loading import load
+from ner_plugins.workflows.loading import load, terms_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--to", choices=WRITABLE, metavar="FORMAT", help="the output's format")
     parser.add_argument(
         "--threshold", type=float, metavar="T", help="the least score of a mention, such as 0.7"
+    )
+    parser.add_argument(
+        "--terms", type=Path, metavar="FILE", help="in place of the list that init was given"
     )
     add_reading_options(parser)
     group = parser.add_argument_group("running")
@@ -49,7 +52,11 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.workers is not None and (arguments.ray is None or arguments.workers < 1):
         raise InputError("--workers counts Ray's workers; give at least 1, and --ray")
     format = arguments.to or output_format(output, source.format)
-    guard_outputs([output], [source, *model_files(arguments.archive)], output_kind(output, format))
+    guard_outputs(
+        [output],
+        [source, arguments.terms, *model_files(arguments.archive)],
+        output_kind(output, format),
+    )
     totals: Counter[str] = Counter()
     losses = write_documents(_annotated(source, arguments, totals), output, format)
     print(
@@ -69,7 +76,9 @@ def _annotated(
         raise source.empty()
     documents = chain([first], unread)
     if arguments.ray is None:
-        found = load(arguments.archive, arguments.cuda_device, arguments.threshold).pipe(documents)
+        found = load(
+            arguments.archive, arguments.cuda_device, arguments.threshold, arguments.terms
+        ).pipe(documents)
     else:
         on_gpu = arguments.cuda_device >= 0
         found = annotate_on_ray(
@@ -79,6 +88,7 @@ def _annotated(
             arguments.workers,
             on_gpu,
             arguments.threshold,
+            terms_of(arguments.terms),
         )
     for document in tqdm(found, "annotating", unit=" documents", leave=False, disable=None):
         totals["documents"] += 1

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--train", type=Path, required=True, help="annotated files: a file, a folder or a zip")
-    add("--dev", type=Path, help="for validation (default: a tenth of --train, held out)")
+    add("--dev", type=Path, help="for validation (default: parts of --train)")
     add("-o", "--output", required=True, metavar="CONFIG", help="such as ner.jsonnet")
     add("--model", choices=MODELS, help="default: what suits the data")
     add(
@@ -36,6 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tune-encoder", action="store_true", help="train the transformer too; this wants a GPU")
     add("--lexicon", help="for Chinese: a word list or vectors (default: jieba's dictionary)")
     add("--vectors", help="a GloVe or word2vec file, or spacy:PACKAGE")
+    add("--terms", type=Path, metavar="FILE", help="a list or table of names, or an OBO file")
+    add("--teacher", type=Path, metavar="MODEL", help="a model to learn from, on --unlabelled")
+    add("--unlabelled", type=Path, metavar="PATH", help="texts for --teacher, in any format")
     add("--start-from", type=Path, metavar="ARCHIVE", help="fine-tune this model.tar.gz")
     add(
         "--empty-documents",
@@ -51,9 +54,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     train, dev = _inputs(arguments)
+    unlabelled = _unlabelled_input(arguments)
+    refuse_unused_options(arguments, [each for each in (train, dev, unlabelled) if each])
     wishes = Wishes(**{name: getattr(arguments, name) for name in Wishes._fields})
     notes = write_config(
-        arguments.output, train, dev, wishes, arguments.empty_documents, arguments.force
+        arguments.output, train, dev, wishes, arguments.empty_documents, arguments.force, unlabelled
     )
     print(*notes.reasons, sep="\n", flush=True)
     for warning in notes.warnings:
@@ -65,9 +70,7 @@ def _inputs(arguments: argparse.Namespace) -> tuple[Input, Input | None]:
     if arguments.dev is None:
         if arguments.dev_from or arguments.dev_encoding:
             raise InputError("--dev-from and --dev-encoding describe --dev; give that too")
-        train = input_of(arguments.train, arguments)
-        refuse_unused_options(arguments, [train])
-        return train, None
+        return input_of(arguments.train, arguments), None
     evident = [_evident_format(path) for path in (arguments.train, arguments.dev)]
     # --from is for both, unless only one of them needs or fits it.
     is_for_one = sum(format in (None, arguments.format) for format in evident) == 1
@@ -76,8 +79,14 @@ def _inputs(arguments: argparse.Namespace) -> tuple[Input, Input | None]:
         train_format, dev_format = None, arguments.dev_from
     train = input_of(arguments.train, arguments, train_format)
     dev = input_of(arguments.dev, arguments, dev_format)
-    refuse_unused_options(arguments, [train, dev])
     return train, dev._replace(encoding=arguments.dev_encoding or dev.encoding)
+
+
+def _unlabelled_input(arguments: argparse.Namespace) -> Input | None:
+    """--from is for the annotated files, which are seldom in the format of raw text."""
+    if arguments.unlabelled is None:
+        return None
+    return input_of(arguments.unlabelled, argparse.Namespace(**vars(arguments) | {"format": None}))
 
 
 def _evident_format(path: Path) -> str | None:

@@ -35,8 +35,7 @@ class Segmenter:
     def __call__(self, document: Document) -> SegmentedText:
         """The tokens' words are plain forms, and their offsets are those of the given text."""
         refuse_overlong(document)
-        text = document.text
-        plain = plain_text(text, self.simplify) if self.normalise else PlainText(text)
+        plain = self._plain(document.text)
         if document.sentences is not None:
             offsets = sentence_starts(document)
         else:
@@ -44,6 +43,13 @@ class Segmenter:
             if plain.starts is not None:
                 offsets[1:] = map(plain.starts.__getitem__, offsets[1:])
         return SegmentedText(document, self._tokens(plain, document.tokens), offsets)
+
+    def tokens(self, document: Document) -> Tokens:
+        """Those of `__call__`, where no sentences are needed."""
+        return self._tokens(self._plain(document.text), document.tokens)
+
+    def _plain(self, text: str) -> PlainText:
+        return plain_text(text, self.simplify) if self.normalise else PlainText(text)
 
     def _tokens(self, plain: PlainText, given: Sequence[Span] | None) -> Tokens:
         text, starts, ends = plain

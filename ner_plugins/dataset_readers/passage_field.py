@@ -22,6 +22,8 @@ from ner_plugins.host.vocabulary import Counter, Survey, survey_in
 from ner_plugins.modules.described import description_of
 
 LABELS = "labels"
+# The field that marks a training document as made up, repeated or labelled by a model.
+NOT_GOLD_FIELD = "ner_plugins_not_gold"
 
 
 @dataclass
@@ -60,7 +62,8 @@ class PassageField(Field):
             _text_field(words, stock).count_vocab_items(counter)
         for mention in self.passage.gold:
             counter[LABELS][mention.label] += 1
-        survey_in(counter, _CorpusSurvey, _CorpusSurvey).add(self.passage, self.segmenter)
+        if NOT_GOLD_FIELD not in self.passage.document.fields:
+            survey_in(counter, _CorpusSurvey, _CorpusSurvey).add(self.passage, self.segmenter)
 
     def human_readable_repr(self) -> list[str]:
         return list(self.passage.tokens.words)

@@ -14,6 +14,8 @@ from ner_plugins.evaluation.report import figures_of, overall_counts, score_repo
 # The field of a predicted document that has the number of the fold that it was held out in.
 FOLD_FIELD = "held_out_in_fold"
 
+GOLD_FILE, PREDICTIONS_FILE = "gold.jsonl", "predictions.jsonl"
+
 MEASURES = ("precision", "recall", "f1")
 
 
@@ -34,6 +36,11 @@ def folds_of(documents: Sequence[Document], count: int) -> list[int]:
     there_and_back = [*range(1, count + 1), *range(count, 0, -1)]
     fold_of = {text: there_and_back[rank % (2 * count)] for rank, text in enumerate(richest_first)}
     return [fold_of[text] for text in texts]
+
+
+def not_in(train: Sequence[Document], documents: Sequence[Document]) -> list[Document]:
+    trained = {visible(document.text) for document in train}
+    return [document for document in documents if visible(document.text) not in trained]
 
 
 def folds_report(pairs: list[Pair], folds: Sequence[int]) -> dict[str, Any]:

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
+from inspect import signature
 from random import Random
 from typing import Any, Optional
 
 import torch
+from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, TokenIndexer, Vocabulary
 from allennlp.models import Model, load_archive
 from allennlp.nn import InitializerApplicator
 from allennlp.nn.util import dist_reduce_sum, move_to_device
 
+from ner_plugins.archives.rescoring import Rescoring
 from ner_plugins.core.contexts import in_context
 from ner_plugins.core.document import Mention
 from ner_plugins.core.passages import Passage, Piece
@@ -29,6 +33,7 @@ from ner_plugins.modules.embedders.frozen_transformer import frozen_transformer_
 from ner_plugins.modules.encoders.bilstm import Steps
 from ner_plugins.modules.named_rows import RowNames, copy_by_name
 from ner_plugins.runtime.pipeline import Pipeline, find_mentions
+from ner_plugins.runtime.rescorer import Rescorer
 from ner_plugins.runtime.stored_model import SMALLEST_WINDOW, Part
 
 # Padding this many rows costs about as much as one more pass through the network.
@@ -65,13 +70,28 @@ class MentionModel(Model):
             )
         if not 0 <= restyled_share <= 1:
             raise ConfigurationError(f"a restyled_share of {restyled_share} is not from 0 to 1")
+        if pretrained_file:  # More training changes what a score means.
+            described = description_of(vocab)
+            described.rescoring = replace(described.rescoring, calibration=None)
         # A copy, since `evaluate --extend-vocab` would add the test data's counts.
         self.description = deepcopy(description_of(vocab))
+        self._rescorer = Rescorer(self.description.rescoring)
         self._non_breaking = frozenset(self.description.non_breaking)
         self._window, self._restyled_share = window, restyled_share
         self._f1 = MentionF1(per_label)
         self._left_out, self._reads_context = 0, False
         self._initializer, self._pretrained_file = initializer, pretrained_file
+
+    @classmethod
+    def from_params(cls, params: Params, *arguments: Any, **extras: Any) -> "MentionModel":
+        """The threshold that a run chose stands unless the config, or an override, gives one."""
+        chosen = description_of(extras["vocab"]).threshold if "vocab" in extras else None
+        if chosen and "threshold" in signature(cls.__init__).parameters:
+            params.setdefault("threshold", chosen)
+        return super().from_params(params, *arguments, **extras)
+
+    def use_rescoring(self, rescoring: Rescoring) -> None:
+        self.description.rescoring, self._rescorer = rescoring, Rescorer(rescoring)
 
     def initialise(self) -> None:
         """A subclass calls this once its parts are built.
@@ -116,6 +136,7 @@ class MentionModel(Model):
     def forward(self, batch: PassageBatch) -> dict[str, Any]:
         if self.training:
             return {"loss": self._training_loss(batch) / len(batch.passages)}
+        self._rescorer.warn_if_trained_on(passage.document for passage in batch.passages)
         found, loss = self.read_passages(batch.passages, batch.indexers)
         for passage, mentions in zip(batch.passages, found, strict=True):
             if not passage.document.labelled:
@@ -128,7 +149,14 @@ class MentionModel(Model):
 
     def pipeline(self, segmenter: Segmenter, indexers: Indexers) -> Pipeline:
         predict = partial(self._predict, indexers)
-        return Pipeline(segmenter, self._window, self._non_breaking, predict, self._reads_context)
+        return Pipeline(
+            segmenter,
+            self._window,
+            self._non_breaking,
+            predict,
+            self._reads_context,
+            self._rescorer,
+        )
 
     def read_passages(
         self, passages: Sequence[Passage], indexers: Indexers
@@ -187,7 +215,7 @@ class MentionModel(Model):
         for group, encoded, lengths in self._encoded(indexers, sentences):
             found.update(zip(group, self.decode(encoded, lengths), strict=True))
             on_encoded(group, encoded, lengths)
-        return [found[index] for index in range(len(sentences))]
+        return self._rescorer(sentences, [found[index] for index in range(len(sentences))])
 
     def _encoded(
         self, indexers: Indexers, sentences: Sequence[Words]

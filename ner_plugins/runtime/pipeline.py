@@ -1,29 +1,30 @@
 """From documents to their mentions, around any network: torch's or ONNX Runtime's."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
+from ner_plugins.archives.rescoring import Rescoring
 from ner_plugins.core.contexts import in_context
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.passages import Piece
 from ner_plugins.core.segmenter import Segmenter, on_given_edges
-from ner_plugins.core.tokens import Predictions
-from ner_plugins.features.token_batch import Words
-
-# Features, network and decoder in one: what each of the sentences holds.
-Predict = Callable[[Sequence[Words]], list[Predictions]]
+from ner_plugins.runtime.rescorer import Predict, Rescorer
 
 
 @dataclass(frozen=True)
 class Pipeline:
+    """`predict` has `rescorer` as its last step."""
+
     segmenter: Segmenter
     window: int
     non_breaking: Collection[str]
     predict: Predict
     reads_context: bool = False
+    rescorer: Rescorer = field(default_factory=lambda: Rescorer(Rescoring()))
 
     def __call__(self, documents: Sequence[Document]) -> list[Document]:
         """The documents with the model's mentions in place of their own."""
+        self.rescorer.warn_if_trained_on(documents)
         windows = []
         for text in map(self.segmenter, documents):
             own = text.windows(self.window, self.non_breaking)

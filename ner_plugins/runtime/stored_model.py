@@ -1,13 +1,15 @@
 """All that a `model.ner` says of its model, and the pipeline that this describes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from ner_plugins.archives.rescoring import Rescoring
 from ner_plugins.core.segmenter import Segmenter
 from ner_plugins.runtime.array_model import FEATURES, ArrayModel
 from ner_plugins.runtime.heads import HEADS
 from ner_plugins.runtime.onnx_network import OnnxNetwork, thread_count
 from ner_plugins.runtime.pipeline import Pipeline
+from ner_plugins.runtime.rescorer import Rescorer
 from ner_plugins.runtime.thresholds import with_threshold
 
 # A `kind`, which is a key of `FEATURES` or `HEADS`, and the `settings` that build it.
@@ -25,6 +27,7 @@ class StoredModel:
     features: dict[str, Part]
     head: Part
     functions: dict[str, dict[str, Any]]
+    rescoring: dict[str, Any] = field(default_factory=dict)
 
     def pipeline(self, threshold: float | None = None) -> Pipeline:
         if self.window < SMALLEST_WINDOW:
@@ -34,7 +37,11 @@ class StoredModel:
         head = built(self.head, HEADS)
         model = ArrayModel(features, network, head, "encode_rest" in self.functions, thread_count())
         segmenter, non_breaking = Segmenter(**self.segmenter), set(self.non_breaking)
-        pipeline = Pipeline(segmenter, self.window, non_breaking, model, model.reads_context)
+        rescorer = Rescorer(Rescoring.from_dict(self.rescoring))
+        predict = rescorer.after(model)
+        pipeline = Pipeline(
+            segmenter, self.window, non_breaking, predict, model.reads_context, rescorer
+        )
         return with_threshold(pipeline, getattr(head, "decoder", None), threshold)
 
 

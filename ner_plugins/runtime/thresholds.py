@@ -14,8 +14,11 @@ def with_threshold(pipeline: Pipeline, decoder: object, threshold: float | None)
     choose one analysis of a sentence, from which a threshold can only take away."""
     if threshold is None:
         return pipeline
+    pipeline.rescorer.least_chance = threshold
     if isinstance(decoder, GridDecoder):
-        decoder.set_thresholds(threshold, threshold)
+        calibration = pipeline.rescorer.calibration
+        raw = calibration.raw(threshold) if calibration else threshold
+        decoder.set_thresholds(raw, raw)
 
     def predict(sentences: Sequence[Words]) -> list[Predictions]:
         return [

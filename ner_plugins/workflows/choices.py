@@ -31,6 +31,8 @@ from ner_plugins.workflows.encoders import (
 _HAN, _KANA = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 # A run reads about this many tokens, but takes at least this many steps.
 _TOKENS_A_RUN, _FEWEST_STEPS = 3_000_000, 1000
+# On small data a plain grid gains from more steps, and one on a frozen encoder needs fewer.
+_FEWEST_PLAIN_STEPS, _FEWEST_FROZEN_STEPS, _FROZEN_EPOCHS = 1800, 550, 12
 _SMALL, _LARGE = 30_000, 250_000
 _ENCODER_ADVICE = (
     "On this little data, --encoder auto gains about 10 points of F1 or more. It downloads a "
@@ -38,6 +40,8 @@ _ENCODER_ADVICE = (
 )
 # Real text is often in lower case, in upper case or unpunctuated, and annotated text seldom.
 _RESTYLED_SHARE = 0.15
+
+_SUMS_AND_TOKEN_DROPOUT = {"span_sums": True, "token_dropout": 0.1}
 
 Settings = dict[str, Any]
 
@@ -51,6 +55,8 @@ class Wishes(NamedTuple):
     vectors: str | None = None
     start_from: Path | None = None
     tune_encoder: bool = False
+    terms: Path | None = None
+    teacher: Path | None = None
 
 
 class Survey:
@@ -73,6 +79,7 @@ class Survey:
                 self.words.append(passage.tokens.words)
                 self.counts.add(passage.token_gold())
         self.sentences, self.tokens = len(self.words), sum(map(len, self.words))
+        self.is_small = self.tokens < _SMALL
         self.overlapping = sum(self.counts.overlaps.values())
         self.is_flat = not self.overlapping and not self.counts.discontinuous
 
@@ -102,16 +109,19 @@ def choose(survey: Survey, wishes: Wishes, reasons: list[str]) -> tuple[str, Set
     settings["lexicon"] = _lexicon(survey, wishes, reasons)
     if not (settings["lexicon"] or wishes.vectors or wishes.encoder):
         reasons.append("Words are learnt from these files alone; --vectors or --encoder add more.")
-    if not wishes.encoder and survey.tokens < _SMALL:
+    if survey.is_small and not (wishes.encoder or wishes.teacher):
         reasons.append(_ENCODER_ADVICE)
     if model == "span_grid":
         settings |= _width(survey, reasons)
-    settings |= schedule(survey, reasons) | {"restyled_share": _RESTYLED_SHARE}
+    if model == "span_grid" and survey.is_small and not wishes.tune_encoder:
+        settings |= _small_grid(survey, bool(wishes.encoder), reasons)
+    else:
+        settings |= schedule(survey, reasons)
+    settings["restyled_share"] = _RESTYLED_SHARE
     if wishes.encoder:
         settings |= _transformer(survey, wishes.encoder, wishes.tune_encoder, settings, reasons)
-    if model == "span_grid" and "mixed_layers" in settings and survey.tokens < _SMALL:
-        # A model that has seen few mentions is too shy of new ones.
-        settings["threshold"] = 0.3
+    if model == "span_grid" and "mixed_layers" in settings:
+        settings |= _SUMS_AND_TOKEN_DROPOUT
     return model, settings
 
 
@@ -167,10 +177,19 @@ def _width(survey: Survey, reasons: list[str]) -> Settings:
     return {"max_width": limit}
 
 
-def schedule(survey: Survey, reasons: list[str]) -> Settings:
+def _small_grid(survey: Survey, is_frozen: bool, reasons: list[str]) -> Settings:
+    if is_frozen:
+        return schedule(survey, reasons, _FEWEST_FROZEN_STEPS, _FROZEN_EPOCHS)
+    settings = schedule(survey, reasons, _FEWEST_PLAIN_STEPS) | _SUMS_AND_TOKEN_DROPOUT
+    return settings | {"word_dropout": 0.3, "learning_rate": 0.006}
+
+
+def schedule(
+    survey: Survey, reasons: list[str], fewest_steps: int = _FEWEST_STEPS, usual_epochs: int = 20
+) -> Settings:
     batch_size = 32 if survey.sentences > 3000 else 16 if survey.sentences > 500 else 8
-    by_tokens = min(max(round(_TOKENS_A_RUN / max(survey.tokens, 1)), 3), 20)
-    by_steps = min(math.ceil(_FEWEST_STEPS / math.ceil(survey.sentences / batch_size)), 200)
+    by_tokens = min(max(round(_TOKENS_A_RUN / max(survey.tokens, 1)), 3), usual_epochs)
+    by_steps = min(math.ceil(fewest_steps / math.ceil(survey.sentences / batch_size)), 200)
     settings: Settings = {"batch_size": batch_size, "epochs": max(by_tokens, by_steps)}
     reasons.append(f"{settings['epochs']} epochs in batches of {batch_size} suit this much data.")
     if survey.tokens > _LARGE:

@@ -7,12 +7,18 @@ from collections.abc import Iterator
 from typing import Any
 
 _WIDTH = 100
-_FIRST = ("type", "train_data_path", "validation_data_path", "dataset_reader", "model", "trainer")
+_FIRST = (
+    *("type", "train_data_path", "validation_data_path", "folds", "calibrate"),
+    *("terms_data_path", "taught_data_path", "dataset_reader", "model", "trainer"),
+)
 _COMMENTS = {
+    "folds": "Train on both files, and score by this many folds. With 0, the second is held out.",
+    "calibrate": "Fit scores to held-out predictions, and choose a threshold if none is given.",
+    "terms_data_path": "Names to match. The run learns how far to trust them.",
+    "taught_data_path": "The teacher's labels, which are trained on and never scored.",
     "dataset_reader": "How files become tokens. The archive keeps this for prediction.",
     "model": "Every option is in docs/configuration.md.",
     "model.encoder": "input_size is the sum of the embedders' widths.",
-    "model.threshold": "Lower it to find more mentions, raise it to find surer ones.",
     "model.restyled_share": "Of training sentences, put in lower or upper case or unpunctuated.",
     "model.pretrained_file": "The archive whose weights training starts from.",
     "trainer": "AllenNLP trains on the first GPU if there is one; `cuda_device: -1` keeps the CPU.",

@@ -5,7 +5,6 @@ import json
 import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,22 +13,21 @@ from ner_plugins.archives.contents import Config
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, atomic_output, guard_outputs
-from ner_plugins.evaluation.folds import FOLD_FIELD, folds_of, folds_report
+from ner_plugins.evaluation.folds import (
+    FOLD_FIELD,
+    GOLD_FILE,
+    PREDICTIONS_FILE,
+    folds_of,
+    folds_report,
+    not_in,
+)
 from ner_plugins.formats import write_documents
-from ner_plugins.workflows.holdout import not_in
 from ner_plugins.workflows.loading import load
 from ner_plugins.workflows.training import Overrides, as_a_library_call, read_config
 
-GOLD_FILE, PREDICTIONS_FILE, SCORES_FILE = "gold.jsonl", "predictions.jsonl", "scores.json"
+SCORES_FILE = "scores.json"
 
-_READERS = ("mentions", "chinese_lexicon", "cadec")
 _DATA_KEYS = ("train_data_path", "validation_data_path", "test_data_path")
-# A fold has no validation data, so nothing in its training is chosen by the documents that score
-# it. It keeps its last epoch.
-_NOT_IN_A_FOLD = (
-    *_DATA_KEYS,
-    *("validation_dataset_reader", "evaluate_on_test", "datasets_for_vocab_creation"),
-)
 
 
 def cross_validate(
@@ -70,10 +68,17 @@ def cross_validate(
 
 
 def _require_our_data(config: Config, path: PathLike) -> None:
-    """The folds are written as JSONL, which another plugin's reader would not take."""
+    from ner_plugins.training.config_data import READERS
+
     reader = config.get("dataset_reader")
-    if not isinstance(reader, dict) or reader.get("type") not in _READERS:
-        raise InputError(f"cross-validation needs one of the readers {', '.join(_READERS)}", path)
+    if not isinstance(reader, dict) or reader.get("type") not in READERS:
+        raise InputError(f"cross-validation needs one of the readers {', '.join(READERS)}", path)
+    if config.get("taught_data_path"):
+        raise InputError(
+            "its teacher has learnt from the documents of every fold, so the scores would be too "
+            "high; score the student on documents that the teacher never saw",
+            path,
+        )
     if not config.get("train_data_path"):
         raise InputError("has no train_data_path; `ner-plugins init` writes a whole config", path)
     if not all(isinstance(config.get(key) or "", str) for key in _DATA_KEYS):
@@ -82,20 +87,10 @@ def _require_our_data(config: Config, path: PathLike) -> None:
 
 def _labelled_documents(config: Config, say: Callable[[str], None]) -> list[Document]:
     """Those for training and for validation. The test data is left for the last word."""
-    from allennlp.common import Params
-    from allennlp.data import DatasetReader
+    from ner_plugins.training.config_data import labelled_documents
 
-    def labelled(settings: Config, path: str) -> list[Document]:
-        read = list(DatasetReader.from_params(Params(deepcopy(settings))).documents(path))
-        if unlabelled := sum(not document.labelled for document in read):
-            say(f"{path}: left out {unlabelled:,} unlabelled of {len(read):,} documents")
-        return [document for document in read if document.labelled]
-
-    documents = labelled(config["dataset_reader"], config["train_data_path"])
-    if path := config.get("validation_data_path"):
-        reader = config.get("validation_dataset_reader") or config["dataset_reader"]
-        documents += not_in(documents, labelled(reader, path))
-    return documents
+    documents = labelled_documents(config, "train_data_path", say)
+    return documents + not_in(documents, labelled_documents(config, "validation_data_path", say))
 
 
 def _predictions(
@@ -106,27 +101,19 @@ def _predictions(
     from allennlp.common import Params
     from allennlp.nn.util import get_device_of
 
+    from ner_plugins.training.config_data import training_on, without_gold, without_held_out_data
+
     with (
         tempfile.TemporaryDirectory(dir=place) as folder,
         as_a_library_call(),
         redirect_stdout(io.StringIO()),  # A run names its files there. Its epochs still show.
     ):
-        data, run = Path(folder, "train.jsonl"), Path(folder, "run")
-        write_documents(training, data)
-        model = train_model(
-            Params(_fold_config(config, data)), run, include_package=["ner_plugins"]
+        run, fold = (
+            Path(folder, "run"),
+            training_on(training, without_held_out_data(config), Path(folder)),
         )
+        fold.pop("folds", None)  # Folds within each fold would take three times as long.
+        model = train_model(Params(fold), run, include_package=["ner_plugins"])
         cuda_device = -1 if model is None else get_device_of(next(model.parameters()))
         del model
-        # The model is shown no gold, so that none of its ids or details come back with a mention.
-        texts = [Document(e.text, None, e.id, e.tokens, e.sentences) for e in held_out]
-        return list(load(run / "model.tar.gz", cuda_device).pipe(texts))
-
-
-def _fold_config(config: Config, data: Path) -> Config:
-    fold = {key: deepcopy(value) for key, value in config.items() if key not in _NOT_IN_A_FOLD}
-    reader = fold["dataset_reader"] | {"format": "jsonl", "format_options": {}, "encoding": "utf-8"}
-    if reader["type"] == "cadec":
-        reader = {key: value for key, value in reader.items() if key not in ("corpus", "types")}
-        reader["type"] = "mentions"
-    return fold | {"dataset_reader": reader, "train_data_path": str(data)}
+        return list(load(run / "model.tar.gz", cuda_device).pipe(without_gold(held_out)))

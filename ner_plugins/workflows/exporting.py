@@ -74,6 +74,7 @@ def export(archive: PathLike, output: PathLike, dev: Iterable[Document] = ()) ->
         features={key: _part(feature) for key, feature in features.items()},
         head=head,
         functions={name: stored_function(graph) for name, graph in graphs.items()},
+        rescoring=asdict(model.description.rescoring),
     )
     _require_agreement(stored, network, calls)
     if TRANSFORMER in graphs:
@@ -177,7 +178,11 @@ def _smallest_that_scores(stored: StoredModel, graph: Any, dev: list[Document]) 
 
 
 def _f1(stored: StoredModel, gold: list[Document]) -> float:
-    scorer = Scorer()
+    # Two forms of one model may be compared on text that it was trained on.
+    stored, scorer = (
+        replace(stored, rescoring=stored.rescoring | {"trained_validation": []}),
+        Scorer(),
+    )
     for document, found in zip(gold, stored.pipeline()(gold), strict=True):
         scorer.add_document(document, found.mentions)
     return scorer.overall.f1

@@ -40,11 +40,6 @@ def split(documents: list[Document]) -> Split:
     return Split(train, [each for each in documents if visible(each.text) in held], unit)
 
 
-def not_in(train: list[Document], documents: list[Document]) -> list[Document]:
-    trained = {visible(document.text) for document in train}
-    return [document for document in documents if visible(document.text) not in trained]
-
-
 def _labels_by_text(documents: list[Document]) -> dict[str, set[str]]:
     """Of the texts that have mentions."""
     labels: defaultdict[str, set[str]] = defaultdict(set)

@@ -8,14 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from ner_plugins.core.errors import InputError
-from ner_plugins.core.files import PathLike, atomic_output, guard_outputs, is_stream, numbered_lines
+from ner_plugins.core.files import (
+    PathLike,
+    atomic_output,
+    guard_outputs,
+    is_stream,
+    model_files,
+    numbered_lines,
+)
 from ner_plugins.evaluation.census import Census
+from ner_plugins.evaluation.pairing import visible
 from ner_plugins.evaluation.problems import Problem, fine_tuning_problems
 from ner_plugins.formats import format_of, write_documents
+from ner_plugins.resources.terms import read_terms
 from ner_plugins.workflows import configs
 from ner_plugins.workflows.choices import Survey, Wishes, choose, schedule
 from ner_plugins.workflows.config_text import config_text
 from ner_plugins.workflows.inputs import Input
+from ner_plugins.workflows.teaching import taught_documents
 from ner_plugins.workflows.training_data import Notes, Side, training_and_validation
 
 # On fewer held-out mentions, chance moves F1 by more than the later epochs differ.
@@ -23,6 +33,8 @@ _MENTIONS_TO_CHOOSE_AN_EPOCH = 100
 # Of the mentions, the share within a model's reach below which `init` warns, and stops.
 _GOOD_REACH, _LEAST_REACH = 0.98, 0.5
 _MOST_SAVES = 8
+# Together, three folds take twice as long as the model itself.
+_FOLDS = 3
 
 
 def write_config(
@@ -32,26 +44,46 @@ def write_config(
     wishes: Wishes,
     empty_reading: str | None = None,
     force: bool = False,
+    unlabelled: Input | None = None,
 ) -> Notes:
     """Nothing is written unless all is well."""
-    if wishes.start_from and wishes != Wishes(start_from=wishes.start_from):
+    if wishes.start_from and wishes._replace(start_from=None, terms=None, teacher=None) != Wishes():
         raise InputError("--start-from keeps its archive's model; leave out the options for one")
     if wishes.tune_encoder and not wishes.encoder:
         raise InputError("--tune-encoder needs an encoder; give --encoder auto, or name one")
+    if bool(wishes.teacher) != bool(unlabelled):
+        raise InputError("--teacher labels the text of --unlabelled; give both, or neither")
     if is_stream(output):
         raise InputError("a config's data is written beside it; name a file such as ner.jsonnet")
     inputs = [train_input, dev_input, wishes.lexicon, wishes.vectors, wishes.start_from]
+    inputs += [wishes.terms, unlabelled, *(model_files(wishes.teacher) if wishes.teacher else ())]
     _refuse_to_replace([output], inputs, force)
     config_path, notes = Path(output), Notes()
-    train, dev = training_and_validation(train_input, dev_input, empty_reading, notes)
+    train, dev = training_and_validation(
+        train_input, dev_input, empty_reading, notes, has_teacher=bool(wishes.teacher)
+    )
+    if wishes.terms:
+        count = len(read_terms(wishes.terms))
+        notes.reasons.append(
+            f"The run learns how far to trust the {count:,} terms of {wishes.terms}."
+        )
+    taught_path, taught = config_path.with_name(f"{config_path.stem}.taught.jsonl"), []
+    if wishes.teacher and unlabelled:
+        _refuse_to_replace([taught_path], inputs, force)
+        taught = taught_documents(wishes.teacher, unlabelled, train, dev, notes)
+    learnt = Side(train.documents + taught)
     if wishes.start_from:
-        config = _continued_config(train, wishes.start_from, notes)
+        config, is_small = _continued_config(learnt, wishes.start_from, notes), False
     else:
-        config = _fresh_config(train, wishes, notes)
+        config, is_small = _fresh_config(learnt, wishes, notes)
     notes.add_problems(_training_problems(train, config))
-    _keep_last_epoch_if_few(config, dev, notes)
+    _plan_held_out_data(config, train, dev, is_small and not wishes.tune_encoder, notes)
     _save_seldom_if_large(config)
     copies = _point_at_data(config, config_path, train, dev, notes)
+    if wishes.terms:
+        config["terms_data_path"] = str(wishes.terms.resolve())
+    if taught:
+        config["taught_data_path"], copies[taught_path] = str(taught_path.resolve()), Side(taught)
     _refuse_to_replace(list(copies), inputs, force)
     if not _reader_options(train_input).items() <= config["dataset_reader"].items():
         notes.reasons.append(
@@ -74,7 +106,8 @@ def free_run_folder(config: Path) -> str:
     return next(name for name in names if not (config.parent / name).exists())
 
 
-def _fresh_config(train: Side, wishes: Wishes, notes: Notes) -> configs.Config:
+def _fresh_config(train: Side, wishes: Wishes, notes: Notes) -> tuple[configs.Config, bool]:
+    """With whether the data is small."""
     survey = Survey(train.documents)
     if wishes.encoder and survey.is_japanese:
         # A transformer knows the kanji as they are written, not as simplified Chinese.
@@ -83,7 +116,8 @@ def _fresh_config(train: Side, wishes: Wishes, notes: Notes) -> configs.Config:
     config = configs.fresh(*choose(survey, wishes, notes.reasons))
     if not survey.segmenter.simplify:
         config["dataset_reader"]["simplify"] = False
-    return config
+    config["model"].pop("threshold", None)  # The run chooses one.
+    return config, survey.is_small
 
 
 def _continued_config(train: Side, archive: Path, notes: Notes) -> configs.Config:
@@ -115,10 +149,33 @@ def _training_problems(train: Side, config: configs.Config) -> Iterator[Problem]
         )
 
 
+def _plan_held_out_data(
+    config: configs.Config, train: Side, dev: Side, is_cheap: bool, notes: Notes
+) -> None:
+    config["calibrate"] = True
+    everything = train.documents + dev.documents
+    annotated = {visible(each.text) for each in everything if each.mentions}
+    if dev.held_out_unit and is_cheap and len(annotated) >= _FOLDS:
+        config["folds"] = _FOLDS
+        notes.reasons.append(
+            f"The data is small, so the model is trained on all {len(everything):,} "
+            f"{dev.held_out_unit}. Its score and threshold come from {_FOLDS} more models, which "
+            "each read a part that they never saw."
+        )
+    elif dev.held_out_unit:
+        notes.reasons.append(
+            f"{len(dev.documents):,} of {len(everything):,} {dev.held_out_unit} are held out for "
+            "validation."
+        )
+    _keep_last_epoch_if_few(config, dev, notes)
+
+
 def _keep_last_epoch_if_few(config: configs.Config, dev: Side, notes: Notes) -> None:
     mentions = sum(len(document.mentions) for document in dev.documents)
     if 0 < mentions < _MENTIONS_TO_CHOOSE_AN_EPOCH:
         config["trainer"]["callbacks"].append({"type": "keep_last_epoch"})
+        if "folds" in config:  # Then the callback matters only to one who turns the folds off.
+            return
         notes.reasons.append(
             f"The last epoch is kept, as the held-out mentions ({mentions}) are too few to choose "
             "one by. Their score is only a rough guide."

@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import mmap
+import os
 import pkgutil
 import tempfile
 import threading
@@ -19,6 +20,8 @@ from ner_plugins.features.batching import BATCH_CHARACTERS, batches_of
 
 if TYPE_CHECKING:
     from ner_plugins.predictors.mentions import MentionsPredictor
+    from ner_plugins.resources.terms import Term
+    from ner_plugins.runtime.pipeline import Pipeline
 
 _REGISTERING_PACKAGES = (
     *("dataset_readers", "models", "modules.embedders", "modules.encoders"),
@@ -27,6 +30,7 @@ _REGISTERING_PACKAGES = (
 
 Content = bytes | mmap.mmap
 Annotate = Callable[[Sequence[Document]], list[Document]]
+Terms = tuple["Term", ...]
 
 
 class _Source(NamedTuple):
@@ -36,6 +40,7 @@ class _Source(NamedTuple):
     name: PathLike
     cuda_device: int
     threshold: float | None
+    terms: Terms | None
 
 
 class Annotator:
@@ -75,27 +80,38 @@ class Annotator:
             return self._annotate(documents)
 
 
-def load(archive: PathLike, cuda_device: int = -1, threshold: float | None = None) -> Annotator:
+def load(
+    archive: PathLike,
+    cuda_device: int = -1,
+    threshold: float | None = None,
+    terms: "PathLike | Iterable[Term | str] | None" = None,
+) -> Annotator:
     """A model.ner or a model.tar.gz. An archive can also run on the numbered GPU.
 
     With a `threshold`, the model gives only mentions of at least that score. A span grid takes it
     in place of its own, so a lower one finds more.
+
+    `terms` take the place of the list that the model was trained with: a file, or the names.
     """
     require_threshold(threshold)
     path = Path(archive)
     content = _mapped_if_there(path / "model.tar.gz") if path.is_dir() else _mapped(path)
-    source = _Source(content, archive, cuda_device, threshold)
+    source = _Source(content, archive, cuda_device, threshold, terms_of(terms))
     if is_model_file(content) and not path.is_dir():
         return _from_model_file(source)
     return _from_archive(path, source)
 
 
 def load_bytes(
-    content: bytes, name: PathLike, cuda_device: int = -1, threshold: float | None = None
+    content: bytes,
+    name: PathLike,
+    cuda_device: int = -1,
+    threshold: float | None = None,
+    terms: Terms | None = None,
 ) -> Annotator:
     """`load`, for a model that has travelled in memory. Errors call it by `name`."""
     require_threshold(threshold)
-    source = _Source(content, name, cuda_device, threshold)
+    source = _Source(content, name, cuda_device, threshold, terms)
     if is_model_file(content):
         return _from_model_file(source)
     with _as_file(content, name) as path:
@@ -109,15 +125,25 @@ def require_threshold(threshold: float | None) -> None:
         )
 
 
+def terms_of(given: "PathLike | Iterable[Term | str] | None") -> Terms | None:
+    if given is None:
+        return None
+    from ner_plugins.resources.terms import Term, read_terms
+
+    if isinstance(given, str | os.PathLike):
+        return tuple(read_terms(given))
+    return tuple(Term(each) if isinstance(each, str) else Term(*each) for each in given)
+
+
 def card_of(model: PathLike) -> dict[str, Any]:
     """The card of a model.ner or an archive, without loading the model."""
     return _card_in(_mapped(Path(model)), model)
 
 
 @lru_cache(maxsize=1)
-def _unpickled(content: bytes, name: str, cuda_device: int, threshold: float | None) -> Annotator:
+def _unpickled(content: bytes, name: str, *options: Any) -> Annotator:
     """A pool of processes sends the annotator again with each lot of texts."""
-    return load_bytes(content, name, cuda_device, threshold)
+    return load_bytes(content, name, *options)
 
 
 def load_predictor(archive: PathLike, cuda_device: int = -1) -> "MentionsPredictor":
@@ -168,19 +194,33 @@ def _from_archive(path: Path, source: _Source) -> Annotator:
     predictor = load_predictor(path, source.cuda_device)
     decoder = getattr(predictor._model, "decoder", None)
     pipeline = with_threshold(predictor.pipeline, decoder, source.threshold)
+    _use_terms(pipeline, source)
     return Annotator(pipeline, predictor._model.labels, source)
+
+
+def _use_terms(pipeline: "Pipeline", source: _Source) -> None:
+    if source.terms is None:
+        return
+    if not pipeline.rescorer.has_terms:
+        raise InputError(
+            "was trained without terms, so it cannot tell how far to trust a match; train it with "
+            "`ner-plugins init --terms`",
+            source.name,
+        )
+    pipeline.rescorer.use_terms(source.terms, pipeline.segmenter)
 
 
 def _from_model_file(source: _Source) -> Annotator:
     from ner_plugins.runtime.model_file import read_model_file
     from ner_plugins.runtime.stored_model import StoredModel
 
-    content, name, cuda_device, threshold = source
+    content, name, cuda_device, threshold, _ = source
     if cuda_device >= 0:
         raise InputError("runs on the CPU only; for a GPU, name the model.tar.gz", name)
     with _faults_of(name):
         stored = StoredModel(**read_model_file(content))
         pipeline = stored.pipeline(threshold)
+        _use_terms(pipeline, source)
         # Parts that do not fit together show themselves now, and not at the user's first text.
         pipeline([Document("A trial, of 2 sentences. 试")])
         return Annotator(partial(_annotate_with, pipeline, name), stored.card["labels"], source)

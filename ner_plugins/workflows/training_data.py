@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
+from ner_plugins.evaluation.folds import not_in
 from ner_plugins.evaluation.pairing import visible
 from ner_plugins.evaluation.problems import Problem, label_problems, shifted_offsets
 from ner_plugins.evaluation.unfinished import unfinished_work
@@ -30,10 +31,12 @@ class Notes:
 
 
 class Side(NamedTuple):
-    """`source` is the input that gives just these documents to a reader, if one does."""
+    """`source` is the input that gives just these documents to a reader, if one does.
+    `held_out_unit` is set where they were taken from the training data."""
 
     documents: list[Document]
     source: Input | None = None
+    held_out_unit: str | None = None
 
     @property
     def labels(self) -> set[str]:
@@ -41,21 +44,33 @@ class Side(NamedTuple):
 
 
 def training_and_validation(
-    train_input: Input, dev_input: Input | None, empty_reading: str | None, notes: Notes
+    train_input: Input,
+    dev_input: Input | None,
+    empty_reading: str | None,
+    notes: Notes,
+    has_teacher: bool = False,
 ) -> tuple[Side, Side]:
     train = _labelled(train_input, empty_reading, notes)
     labels = {str(train_input.path): train.labels}
     if dev_input is None:
         notes.add_problems(label_problems(labels))
+        if has_teacher:
+            notes.reasons.append(
+                "A teacher passes on what it learnt from these documents, so none can score the "
+                "student; for a score, give --dev documents that the teacher never saw."
+            )
+            return train, Side([])
         return _held_out(train, notes, is_required=True)
     dev = _labelled(dev_input, empty_reading, notes)
     notes.add_problems(label_problems(labels | {str(dev_input.path): dev.labels}))
-    unseen = Side(holdout.not_in(train.documents, dev.documents))
+    unseen = Side(not_in(train.documents, dev.documents))
     if shared := len(dev.documents) - len(unseen.documents):
         notes.warnings.append(
             f"{shared:,} of the {len(dev.documents):,} documents of {dev_input.path} are also in "
             f"{train_input.path}, and do not count in the held-out score"
         )
+        if has_teacher and not unseen.labels:
+            return train, Side([])
         return (train, unseen) if unseen.labels else _held_out(train, notes, is_required=False)
     return train, dev
 
@@ -90,9 +105,7 @@ def _labelled(source: Input, empty_reading: str | None, notes: Notes) -> Side:
 def _held_out(side: Side, notes: Notes, is_required: bool) -> tuple[Side, Side]:
     train, held_out, unit = holdout.split(side.documents)
     if held_out:
-        total = len(train) + len(held_out)
-        notes.reasons.append(f"{len(held_out):,} of {total:,} {unit} are held out for validation.")
-        return Side(train), Side(held_out)
+        return Side(train), Side(held_out, held_out_unit=unit)
     if is_required and len({visible(each.text) for each in train if each.mentions}) < 2:
         raise InputError("only one sentence has mentions; annotate more, or give --dev")
     notes.warnings.append("there is too little text to hold any out, so the run gives no score")

@@ -16,8 +16,9 @@ from ner_plugins.core.errors import InputError
 from ner_plugins.evaluation.folds import FOLD_FIELD, folds_of
 from ner_plugins.formats import read_documents, write_documents
 from ner_plugins.modules.embedders.frozen_transformer import FrozenTransformer
+from ner_plugins.training.config_data import training_on
 from ner_plugins.workflows.configs import fresh
-from ner_plugins.workflows.cross_validation import _fold_config, _labelled_documents
+from ner_plugins.workflows.cross_validation import _labelled_documents
 from tests.formats.samples import document, run, save
 from tests.support import DEMO, recipe, write_cadec, write_transformer
 
@@ -107,8 +108,7 @@ def test_a_fold_of_cadec_reads_as_its_split_does(tmp_path):
     reader = {"type": "cadec", "corpus": str(corpus), "types": ["ADR"]}
     config = {"dataset_reader": reader, "train_data_path": str(split)}
     posts = _labelled_documents(config, print)
-    write_documents(posts, tmp_path / "fold.jsonl")
-    assert _labelled_documents(_fold_config(config, tmp_path / "fold.jsonl"), print) == posts
+    assert _labelled_documents(training_on(posts, config, tmp_path), print) == posts
     assert len(posts[0].mentions) == 3
 
 

@@ -30,7 +30,7 @@ def init(train, *options, output="ner.jsonnet"):
 
 def trained(config, epochs):
     config["trainer"]["num_epochs"] = epochs
-    train_model(Params(config), "run")
+    train_model(Params(config | {"folds": 0}), "run")
     return "run/model.tar.gz"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
-from typing import Optional
+from typing import Any, Optional
 
 import numpy as np
 import torch
@@ -146,6 +146,15 @@ class FrozenTransformer(TokenEmbedder):
         if self._shared:
             return self._shared.caches[self.means.cpu().numpy().tobytes()]
         return VectorCache()
+
+
+def share_frozen_transformer(owner: torch.nn.Module, other: torch.nn.Module) -> None:
+    """Give a model of the same config the owner's, with all that it has read and measured."""
+    joined: Any = other.text_field_embedder
+    for key, embedder in getattr(joined, "_token_embedders", {}).items():
+        if isinstance(embedder, FrozenTransformer):
+            joined._token_embedders[key] = frozen_transformer_in(owner)
+            setattr(joined, f"token_embedder_{key}", joined._token_embedders[key])
 
 
 def frozen_transformer_in(model: torch.nn.Module) -> Optional[FrozenTransformer]:
