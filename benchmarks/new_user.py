@@ -57,7 +57,8 @@ def ours(corpus, folder):
     return lambda document: annotator(document.text).mentions
 
 
-def spacy_peer(corpus, folder, steps):
+def spacy_peer(corpus, folder, steps, sample=None):
+    """`sample` takes the place of the training set."""
     import spacy
     from spacy.cli.init_config import init_config
     from spacy.cli.train import train
@@ -72,7 +73,8 @@ def spacy_peer(corpus, folder, steps):
 
     for split in SPLITS[:2]:
         docs = DocBin()
-        for passage in (p for d in documents(corpus, split) for p in passages_of(d, tokenizer)):
+        read = sample if sample and split == "train" else documents(corpus, split)
+        for passage in (p for d in read for p in passages_of(d, tokenizer)):
             doc = as_doc(passage)
             unbroken = [(y, at) for y, at in passage.token_gold() if at[-1] - at[0] < len(at)]
             doc.spans["sc"] = [Span(doc, at[0], at[-1] + 1, label) for label, at in unbroken]
