@@ -23,9 +23,8 @@ def test_from_a_brat_folder_to_an_annotator(tmp_path, monkeypatch, capsys):
     )
     lines = "".join(guide).splitlines()
     assert set(commands.splitlines()) <= set(lines)
-    subprocess.run(
-        ["sh", "-ec", "\n".join(lines)], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
-    )
+    script = "\n".join(lines).replace(" --encoder auto", "")  # Tests download nothing.
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
     assert (tmp_path / "found.xlsx").exists()
     assert json.loads((tmp_path / "runs/ner/metrics.json").read_text())["best_validation_f1"] > 0.7
     assert "<html" in (tmp_path / "mistakes.html").read_text(encoding="utf-8")
