@@ -25,6 +25,7 @@ $(VENV)/installed: setup.py requirements-run.txt $(wildcard constraints*.txt)
 $(VENV)/installed-dev: $(VENV)/installed
 	$(PIP) -e '.[dev,$(if $(IS_STOCK),,ray,)models]'
 	$(PIP) --no-deps --upgrade --target $(PEERS) allennlp-models==2.10.1
+	$(if $(IS_STOCK),,$(PIP) --no-deps --upgrade --target $(PEERS) negspacy==1.1.0)
 	mkdir -p $(PEERS)/nltk_data/tokenizers/punkt
 	touch $@
 
@@ -37,13 +38,27 @@ define show
 	    --output-file $(RUNS)/demo-$(1)/new.jsonl --silent > $(RUNS)/demo-$(1)/predict.log
 endef
 
+REACTIONS := fixtures/demo/reactions
+define code_reactions
+	$(BIN)/ner-plugins init --train $(REACTIONS)/notes --terms $(REACTIONS)/terms.csv \
+	    -o $(RUNS)/demo-codes.jsonnet --force > $(RUNS)/demo-codes.log
+	$(BIN)/allennlp train $(RUNS)/demo-codes.jsonnet -s $(RUNS)/demo-codes --force \
+	    --overrides '{"folds": 0, "trainer.num_epochs": 10}'
+	$(BIN)/ner-plugins annotate $(RUNS)/demo-codes/model.ner $(REACTIONS)/posts.csv \
+	    $(RUNS)/demo-codes/reactions.xlsx
+endef
+
 demo: $(VENV)/installed
 	$(call show,transition,english,test.jsonl)
 	$(call show,wc_lstm,chinese,test.char.bmes)
+	$(code_reactions)
 	@echo
 	@echo "Mentions in sentences that training never saw. The demo corpora are model-written and"
 	@echo "model-labelled, so the scores in $(RUNS)/demo-*/test.json are no measure of accuracy."
 	@$(BIN)/python fixtures/demo/print_mentions.py $(RUNS)/demo-transition/new.jsonl $(RUNS)/demo-wc_lstm/new.jsonl
+	@echo
+	@echo "A spreadsheet of posts, with codes and negation, from $(RUNS)/demo-codes/reactions.xlsx:"
+	@$(BIN)/python fixtures/demo/print_mentions.py $(RUNS)/demo-codes/reactions.xlsx
 
 test: $(VENV)/installed-dev
 	$(WITH_PEERS) OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile $(TESTS)

@@ -10,7 +10,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 from spacy.util import filter_spans, minibatch
 
-from ner_plugins.core.document import Document, Mention
+from ner_plugins.core.document import Concept, Document, Mention
 from ner_plugins.core.files import PathLike, reading
 from ner_plugins.workflows.loading import Annotator, load_bytes, require_threshold
 from ner_plugins_spacy import NAME
@@ -94,8 +94,10 @@ class MentionFinder:
         _keep_mentions(doc, f"{NAME}:{self._spans_key}", found.mentions)
         continuous = [mention for mention in found.mentions if not mention.is_discontinuous]
         spans = [span for mention in continuous for span in _fragments(doc, mention)]
-        scores = {"scores": [mention.score for mention in continuous]}
-        doc.spans[self._spans_key] = SpanGroup(doc, name=self._spans_key, spans=spans, attrs=scores)
+        attrs: dict[str, Any] = {"scores": [mention.score for mention in continuous]}
+        if any(mention.attributes for mention in continuous):
+            attrs["attributes"] = [dict(mention.attributes) for mention in continuous]
+        doc.spans[self._spans_key] = SpanGroup(doc, name=self._spans_key, spans=spans, attrs=attrs)
         self._group_discontinuous(doc, found.mentions)
         if self._set_ents:
             free = [span for span in spans if not any(token.ent_type for token in span)]
@@ -108,12 +110,18 @@ class MentionFinder:
         for stale in [key for key in doc.spans if key.startswith(prefix)]:
             del doc.spans[stale]
         for number, mention in enumerate(m for m in mentions if m.is_discontinuous):
-            key, attrs = f"{prefix}{number}", {"label": mention.label, "score": mention.score}
+            key = f"{prefix}{number}"
+            attrs: dict[str, Any] = {"label": mention.label, "score": mention.score}
+            if mention.attributes:
+                attrs["attributes"] = dict(mention.attributes)
             doc.spans[key] = SpanGroup(doc, name=key, spans=_fragments(doc, mention), attrs=attrs)
 
 
 def _fragments(doc: Doc, mention: Mention) -> list[Span]:
-    return [doc.char_span(*span, mention.label, alignment_mode="expand") for span in mention.spans]
+    code = mention.concepts[0].id if mention.concepts else ""
+    return [
+        doc.char_span(*span, mention.label, code, alignment_mode="expand") for span in mention.spans
+    ]
 
 
 def _kept(doc: Doc) -> list[tuple[str, str, int, None]]:
@@ -129,7 +137,9 @@ def _keep_mentions(doc: Doc, name: str, mentions: list[Mention]) -> None:
         spans = [(start - mention.start, end - mention.start) for start, end in mention.spans]
         # As plain values, which spaCy can serialise.
         rows = doc.user_data.setdefault((_MOVES_WITH_TEXT, name, mention.start, None), [])
-        rows.append((mention.label, spans, mention.score))
+        concepts = [(concept.id, concept.name, concept.score) for concept in mention.concepts]
+        details = (dict(mention.attributes), concepts) if mention.has_details else ()
+        rows.append((mention.label, spans, mention.score, *details))
 
 
 def _mentions_of(doc: Doc) -> list[Mention]:
@@ -137,9 +147,11 @@ def _mentions_of(doc: Doc) -> list[Mention]:
     mentions, length = [], len(doc.text)
     for key in _kept(doc):
         _, _, offset, _ = key
-        for label, spans, score in doc.user_data[key]:
+        for label, spans, score, *details in doc.user_data[key]:
             placed = tuple((offset + start, offset + end) for start, end in spans)
-            mentions.append(Mention(label, placed, score))
+            attributes, concepts = details or ({}, ())
+            concepts = [Concept(*concept) for concept in concepts]
+            mentions.append(Mention(label, placed, score, None, attributes, concepts))
     return [mention for mention in mentions if mention.start >= 0 and mention.end <= length]
 
 

@@ -9,6 +9,9 @@ from ner_plugins.archives.description import Description
 # What only the run knew. An archive of format version 1 has none.
 RUN_FILE = "run.json"
 
+# In metrics.json and in that file: the codes and attributes that the model gives.
+DETAILS_KEY = "details"
+
 _BEST = "best_validation_"
 _PACKAGES = ("ner-plugins", "allennlp", "torch")
 
@@ -20,7 +23,8 @@ def run_record(metrics: dict[str, Any]) -> dict[str, Any]:
     }
     scores.pop("loss", None)
     versions = {package: version(package) for package in _PACKAGES}
-    return {"held_out_scores": scores, "date": date.today().isoformat(), "versions": versions}
+    record = {"held_out_scores": scores, "date": date.today().isoformat(), "versions": versions}
+    return record | {DETAILS_KEY: metrics.get(DETAILS_KEY, {})}
 
 
 def card_of(
@@ -37,6 +41,7 @@ def card_of(
     return {
         "model": config["model"].get("type"),
         "labels": sorted(labels),
+        **run.get(DETAILS_KEY, {}),
         "encoder": "ELMo" if description.elmo else encoder,
         "training_data": {name: count for name, count in counts.items() if count},
         "held_out_scores": run.get("held_out_scores", {}),

@@ -19,6 +19,8 @@ CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
 # The copy that a tagger's reader makes of its `pos_tagger`.
 POS_TAGGER_FILE = "pos_tagger.tar.gz"
+# What a model knows of codes and attributes, if anything.
+DETAILS_FILE = "details.bin"
 # Stands in a config for the path of a file whose content the archive holds.
 IN_ARCHIVE = "(in the archive)"
 

@@ -35,6 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--terms", type=Path, metavar="FILE", help="in place of the list that init was given"
     )
+    parser.add_argument(
+        "--keep-mentions",
+        action="store_true",
+        help="find no mentions, but add codes and attributes to those of INPUT",
+    )
     add_reading_options(parser)
     group = parser.add_argument_group("running")
     group.add_argument(
@@ -75,22 +80,17 @@ def _annotated(
     if (first := next(unread, None)) is None:
         raise source.empty()
     documents = chain([first], unread)
+    options = arguments.threshold, terms_of(arguments.terms), arguments.keep_mentions
     if arguments.ray is None:
-        found = load(
-            arguments.archive, arguments.cuda_device, arguments.threshold, arguments.terms
-        ).pipe(documents)
+        found = load(arguments.archive, arguments.cuda_device, *options).pipe(documents)
     else:
         on_gpu = arguments.cuda_device >= 0
         found = annotate_on_ray(
-            arguments.archive,
-            documents,
-            arguments.ray,
-            arguments.workers,
-            on_gpu,
-            arguments.threshold,
-            terms_of(arguments.terms),
+            arguments.archive, documents, arguments.ray, arguments.workers, on_gpu, *options
         )
     for document in tqdm(found, "annotating", unit=" documents", leave=False, disable=None):
         totals["documents"] += 1
         totals["mentions"] += len(document.mentions)
         yield document
+    if arguments.keep_mentions and not totals["mentions"]:
+        raise InputError("has no mentions to keep; leave out --keep-mentions", source.path)

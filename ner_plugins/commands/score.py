@@ -20,6 +20,7 @@ from ner_plugins.evaluation.report import (
     best_of,
     comparison_report,
     curve_report,
+    detail_tables,
     interval_of,
     interval_text,
     score_report,
@@ -85,6 +86,7 @@ def _print_report(report: dict[str, Any]) -> None:
     print_table([*labels, [""], shapes[0][:1], *shapes[1:]])
     if interval := interval_of(report):
         print(f"\n{interval}")
+    _print_details(report)
     print()
     print_table([[kind.replace("_", " "), count] for kind, count in report["errors"].items()])
     if report["examples"]:
@@ -97,6 +99,16 @@ def _print_report(report: dict[str, Any]) -> None:
         ]
         kind = example["kind"].replace("_", " ")
         print(f"{kind} in document {example['document']}: {', '.join(sides)}")
+
+
+def _print_details(report: dict[str, Any]) -> None:
+    if not (tables := detail_tables(report)):
+        return
+    print()
+    print_table([row for table in tables for row in ([""], *table)][1:])
+    print("\naccuracy is on the mentions found right; the other figures are from end to end")
+    if all(row[1] == 1 for table in tables for row in table[1:]):
+        print("100 may be a copy: `annotate` keeps the input's details that a model does not give")
 
 
 def _print_curve(curve: list[dict[str, Any]]) -> None:

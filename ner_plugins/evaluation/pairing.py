@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from os.path import commonprefix
 from unicodedata import normalize
@@ -86,7 +87,7 @@ def _moved(document: Document, text: str) -> list[Mention]:
         spans = [(new[first], new[stop - 1] + 1) for first, stop in runs if first < stop]
         # A mention of blanks alone has no place there, but still counts as predicted.
         placed = merge_fragments(spans, text) or ((0, 0),)
-        moved[Mention(mention.label, placed, mention.score)] = None
+        moved[replace(mention, spans=placed)] = None
     return list(moved)
 
 

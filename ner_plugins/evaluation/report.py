@@ -8,6 +8,7 @@ from typing import Any
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.evaluation.bootstrap import CONFIDENCE, Interval, f1_difference, f1_interval
 from ner_plugins.evaluation.curve import counts_by_threshold
+from ner_plugins.evaluation.details import ATTRIBUTES, CODES, scored_details
 from ner_plugins.evaluation.matching import Match, exact
 from ner_plugins.evaluation.mistakes import KINDS, WRONG_LABEL, find_mistakes
 from ner_plugins.evaluation.pairing import Pair
@@ -39,6 +40,7 @@ def score_report(pairs: list[Pair], examples: int = 0, match: Match = exact) -> 
                 )
     return {
         **scorer.metrics(),
+        **_details_report(pairs),
         "f1_interval": _described(f1_interval(pairs)),
         "counts": asdict(scorer.overall),
         "labels": {label: figures_of(counts) for label, counts in sorted(scorer.labels.items())},
@@ -50,6 +52,18 @@ def score_report(pairs: list[Pair], examples: int = 0, match: Match = exact) -> 
         ],
         "examples": sorted(listed, key=lambda example: KINDS.index(example["kind"])),
     }
+
+
+def _details_report(pairs: list[Pair]) -> dict[str, Any]:
+    """Nothing unless both sides have codes or attributes."""
+    if not any(each.concepts or each.attributes for _, predicted in pairs for each in predicted):
+        return {}
+    scorer = scored_details(pairs)
+    report: dict[str, Any] = scorer.metrics()
+    for (kind, name), counts in scorer.counts().items():
+        judged = {"accuracy": counts.accuracy, "judged": counts.judged}
+        report.setdefault(kind, {})[name] = judged | figures_of(counts.end_to_end)
+    return report
 
 
 def curve_report(pairs: list[Pair], match: Match = exact) -> list[dict[str, float]]:
@@ -112,6 +126,15 @@ def tables_of(report: dict[str, Any]) -> tuple[list[list[Cell]], list[list[Cell]
     )
 
 
+def detail_tables(report: dict[str, Any]) -> list[list[list[Cell]]]:
+    """One for the codes and one for the attributes, where the report has them."""
+    return [
+        [[kind, *next(iter(report[kind].values()))], *_rows(report[kind].items())]
+        for kind in (CODES, ATTRIBUTES)
+        if kind in report
+    ]
+
+
 def confusion_table(report: dict[str, Any]) -> list[list[Cell]]:
     """The commonest wrong labels, each also as a share of its gold label's mentions."""
     rows: list[list[Cell]] = [["gold", "predicted", "mentions", "% of gold"]]
@@ -139,6 +162,7 @@ def _rows(groups: Iterable[tuple[str, dict[str, float]]]) -> list[list[Cell]]:
     for name, figures in groups:
         gold, predicted = figures["gold"], figures["predicted"]
         basis = {"precision": predicted, "recall": gold, "f1": gold + predicted}
+        basis["accuracy"] = figures.get("judged", 0)
         rows.append([name, *(each if basis.get(key, 1) else None for key, each in figures.items())])
     return rows
 

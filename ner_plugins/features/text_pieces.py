@@ -1,6 +1,8 @@
 """A frozen transformer's vector for each token, from the text as written and in its context."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple, cast
@@ -17,6 +19,10 @@ from ner_plugins.features.words import Arrays
 _MAX_CHARACTERS = 40
 # The vectors of about this many tokens are held at once.
 _RUN_TOKENS = 8000
+# A little more than a batch of documents has.
+_REMEMBERED_TOKENS = 60_000
+
+_remembered: ContextVar[dict[Excerpt, np.ndarray] | None] = ContextVar("remembered", default=None)
 
 
 class WordsWithVectors(list[str]):
@@ -87,6 +93,16 @@ def excerpts_of(sentences: Sequence[WordsInContext]) -> list[Excerpt]:
     return list(dict.fromkeys(place.excerpt for each in sentences for place in each.places))
 
 
+@contextmanager
+def remembering_vectors() -> Iterator[None]:
+    """Within, `with_vectors` serves one transformer, and seldom reads an excerpt a second time."""
+    earlier = _remembered.set({})
+    try:
+        yield
+    finally:
+        _remembered.reset(earlier)
+
+
 def with_vectors(
     sentences: Sequence[Words], vectors_of: Callable[[list[Excerpt]], list[np.ndarray]]
 ) -> Iterator[list[WordsWithVectors]]:
@@ -95,7 +111,12 @@ def with_vectors(
     placed = cast(Sequence[WordsInContext], sentences)
     for run in batches_of(placed, lambda words: words, _RUN_TOKENS):
         excerpts = excerpts_of(run)
-        read = dict(zip(excerpts, vectors_of(excerpts), strict=True))
+        remembered = _remembered.get()
+        read = {each: remembered[each] for each in excerpts if remembered and each in remembered}
+        if unread := [each for each in excerpts if each not in read]:
+            read.update(zip(unread, vectors_of(unread), strict=True))
+        if remembered is not None and sum(map(len, remembered.values())) < _REMEMBERED_TOKENS:
+            remembered.update(read)
         yield [
             WordsWithVectors(words, np.concatenate([read[e][a:b] for e, a, b in words.places]))
             for words in run

@@ -47,13 +47,14 @@ def read_csv(
 
 @contextmanager
 def delimited_rows(
-    source: Source, choose_separator: Callable[..., str]
+    source: Source, choose_separator: Callable[..., str], judged_lines: int = _SAMPLED_LINES
 ) -> Iterator[tuple[Iterator[Row], str]]:
     """The rows, and their separator. Unless the file declares it, that is chosen from the first
-    lines and the one that is `usual` for the file's name."""
+    lines and the one that is `usual` for the file's name. The `judged_lines` tell whether a
+    quotation mark in a TSV is only a character."""
     with source.opened(newline="") as file:
         lines = (line.removeprefix(BYTE_ORDER_MARK) for line in bounded_lines(file, source.path))
-        head = list(islice(lines, _SAMPLED_LINES))
+        head = list(islice(lines, judged_lines))
         if (
             head
             and (declared := _DECLARED_SEPARATOR.fullmatch(head[0]))
@@ -62,7 +63,7 @@ def delimited_rows(
             separator, head[0] = declared[1], "\n"
         else:
             is_tsv = source.plain_name.suffix.lower() == ".tsv"
-            separator = choose_separator(head, usual="\t" if is_tsv else ",")
+            separator = choose_separator(head[:_SAMPLED_LINES], usual="\t" if is_tsv else ",")
         yield _rows(source, head, lines, separator), separator
 
 
@@ -111,7 +112,7 @@ def _rows(source: Source, head: list[str], rest: Iterable[str], separator: str) 
             yield line, row.rstrip("\r\n").split(separator)
         return
     # Whoever types "id, text" puts a space after every separator.
-    rows = sample_rows(head, separator)
+    rows = sample_rows(head[:_SAMPLED_LINES], separator)
     names = [name for name in (rows[heading_among(rows) or 0] if rows else ())[1:] if name]
     is_spaced = bool(names) and all(name.startswith(" ") for name in names)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced, strict=True)

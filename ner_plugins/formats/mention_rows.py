@@ -22,7 +22,7 @@ Row = dict[str, Any]
 _FIRST = ("document", "id")
 _LAST = (
     *("text", "mentions", "mention", "label", "start", "end", "fragments", "score"),
-    *("sentence", "attributes", "concepts", "notes"),
+    *("sentence", "attributes", "concepts", "concept_scores", "notes"),
 )
 _NEEDED = {"text", "label", "start", "end"}
 # A longer text stands only in its document's first row, and a sentence is cut to this much on
@@ -63,8 +63,16 @@ def _cells_of(mention: Mention, text: str, starts: Sequence[int]) -> Row:
         concepts = (c.id if c.name is None else f"{c.id} ({c.name})" for c in mention.concepts)
         cells["attributes"] = as_text(dict(mention.attributes)) if mention.attributes else None
         cells["concepts"] = _BETWEEN.join(concepts) or None
+        cells["concept_scores"] = _scores_cell([concept.score for concept in mention.concepts])
         cells["notes"] = _BETWEEN.join(mention.notes) or None
     return cells
+
+
+def _scores_cell(scores: Sequence[float | None]) -> float | str | None:
+    """A lone score is a number, by which a spreadsheet can sort."""
+    if None in scores or not scores:
+        return None
+    return scores[0] if len(scores) == 1 else _BETWEEN.join(map(str, scores))
 
 
 @contextmanager
@@ -146,23 +154,36 @@ def _annotation(row: Mapping[str, str], line: int) -> Annotation:
         if len(offsets) > 2 and _plain_number(row[name]) not in ("", str(offset)):
             cause = f"the {name} is {row[name][:20]}, but that of the fragments is {offset}"
             raise InputError(f"{cause}; correct both, or empty the fragments")
-    spans, score = tuple(zip(offsets[::2], offsets[1::2], strict=True)), None
-    if cell := row.get("score"):
-        try:
-            score = float(cell.replace(",", "."))
-        except ValueError:
-            raise InputError(f"the score {cell!r} is not a number; correct or remove it") from None
+    spans = tuple(zip(offsets[::2], offsets[1::2], strict=True))
+    score = _score(row["score"]) if row.get("score") else None
     details: Row = {}
     if cell := row.get("attributes"):
         details["attributes"] = _attributes(cell)
     if cell := row.get("concepts"):
-        matches = ((each, _CONCEPT.fullmatch(each)) for each in cell.split(_BETWEEN))
-        details["concepts"] = [
-            Concept(match["id"], match["name"]) if match else Concept(id) for id, match in matches
-        ]
+        details["concepts"] = _concepts(cell, row.get("concept_scores", ""))
     if cell := row.get("notes"):
         details["notes"] = cell.split(_BETWEEN)
     return Annotation(as_label(row["label"]), spans, row.get("mention"), score, line, details)
+
+
+def _score(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        raise InputError(f"the score {cell!r} is not a number; correct or remove it") from None
+
+
+def _concepts(cell: str, scores_cell: str) -> list[Concept]:
+    entries = cell.split(_BETWEEN)
+    scores: list[float | None] = [_score(each) for each in scores_cell.split(_BETWEEN) if each]
+    if len(scores) != len(entries):  # Someone has added or removed a concept.
+        scores = [None] * len(entries)
+    return [
+        Concept(match["id"], match["name"], score) if match else Concept(entry, None, score)
+        for entry, match, score in zip(
+            entries, map(_CONCEPT.fullmatch, entries), scores, strict=True
+        )
+    ]
 
 
 def _attributes(cell: str) -> Row:

@@ -25,6 +25,7 @@ from allennlp.nn import util
 from ner_plugins.archives.card import RUN_FILE, run_record
 from ner_plugins.archives.contents import (
     CONFIG_FILE,
+    DETAILS_FILE,
     POS_TAGGER_FILE,
     WEIGHTS_FILE,
     unpack,
@@ -61,7 +62,7 @@ def archive_model(
     config = without_paths(json.loads((folder / CONFIG_FILE).read_bytes()))
     scored = folder / "metrics.json"
     metrics = json.loads(scored.read_bytes()) if scored.exists() else {}
-    patterns = {*(include_in_archive or ()), POS_TAGGER_FILE}
+    patterns = {*(include_in_archive or ()), POS_TAGGER_FILE, DETAILS_FILE}
     included = sorted({path for pattern in patterns for path in folder.glob(pattern)})
     with (
         atomic_output(folder / ARCHIVE_FILE) as scratch,

@@ -7,6 +7,7 @@ from allennlp.common.util import is_distributed
 from allennlp.training.metrics import Metric
 
 from ner_plugins.core.document import Mention
+from ner_plugins.evaluation.details import DetailScorer
 from ner_plugins.evaluation.scoring import Scorer
 
 
@@ -19,23 +20,28 @@ class MentionF1(Metric):
 
     def __init__(self, per_label: bool = False) -> None:
         self._per_label = per_label
-        self._scorer = Scorer()
+        self.reset()
 
     def __call__(self, gold: Iterable[Mention], predicted: Iterable[Mention]) -> None:
         """Count one sentence."""
         self._scorer.add_sentence(gold, predicted)
 
+    def add_details(self, gold: Iterable[Mention], predicted: Iterable[Mention]) -> None:
+        """Count codes and attributes too, for a model that gives them."""
+        self._details.add(gold, predicted)
+
     def get_metric(self, reset: bool = False) -> dict[str, float]:
-        scorer = self._scorer
+        scorer, details = self._scorer, self._details
         if reset:
             self.reset()
         if reset and is_distributed():
-            scorers = [scorer] * torch.distributed.get_world_size()
-            torch.distributed.all_gather_object(scorers, scorer)
-            scorer = Scorer()
-            for other in scorers:
+            gathered = [(scorer, details)] * torch.distributed.get_world_size()
+            torch.distributed.all_gather_object(gathered, (scorer, details))
+            scorer, details = Scorer(), DetailScorer()
+            for other, other_details in gathered:
                 scorer.merge(other)
-        return scorer.metrics(self._per_label)
+                details.merge(other_details)
+        return scorer.metrics(self._per_label) | details.metrics()
 
     def reset(self) -> None:
-        self._scorer = Scorer()
+        self._scorer, self._details = Scorer(), DetailScorer()

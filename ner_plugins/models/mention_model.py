@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from inspect import signature
+from pathlib import Path
 from random import Random
 from typing import Any, Optional
 
@@ -23,6 +24,8 @@ from ner_plugins.core.passages import Passage, Piece
 from ner_plugins.core.segmenter import Segmenter
 from ner_plugins.core.tokens import Predictions, TokenMention
 from ner_plugins.dataset_readers.passage_field import LABELS, PassageBatch, index_sentences
+from ner_plugins.details.detailer import Detailer
+from ner_plugins.details.meanings import Encoder
 from ner_plugins.features.batching import like_lengths
 from ner_plugins.features.token_batch import Words, mask_of
 from ner_plugins.formats.jsonl import document_to_json
@@ -32,6 +35,7 @@ from ner_plugins.modules.described import description_of
 from ner_plugins.modules.embedders.frozen_transformer import frozen_transformer_in
 from ner_plugins.modules.encoders.bilstm import Steps
 from ner_plugins.modules.named_rows import RowNames, copy_by_name
+from ner_plugins.runtime.details_file import read_details
 from ner_plugins.runtime.pipeline import Pipeline, find_mentions
 from ner_plugins.runtime.rescorer import Rescorer
 from ner_plugins.runtime.stored_model import SMALLEST_WINDOW, Part
@@ -76,6 +80,8 @@ class MentionModel(Model):
         # A copy, since `evaluate --extend-vocab` would add the test data's counts.
         self.description = deepcopy(description_of(vocab))
         self._rescorer = Rescorer(self.description.rescoring)
+        saved = read_details(Path(self.serialization_dir)) if self.serialization_dir else Detailer()
+        self.detailer = saved.for_labels(self.labels)
         self._non_breaking = frozenset(self.description.non_breaking)
         self._window, self._restyled_share = window, restyled_share
         self._f1 = MentionF1(per_label)
@@ -106,6 +112,11 @@ class MentionModel(Model):
             earlier = load_archive(self._pretrained_file).model
             _require_extension(earlier.vocab, self.vocab, self._pretrained_file)
             copy_by_name(earlier, earlier.row_names(), self, self.row_names())
+            self.detailer = earlier.detailer.for_labels(self.labels)
+
+    def frozen_encoder(self) -> Encoder | None:
+        frozen = frozen_transformer_in(self)
+        return frozen.vectors if frozen else None
 
     def row_names(self) -> RowNames:
         """The weights whose rows stand for labels, channels, tags or actions."""
@@ -141,6 +152,8 @@ class MentionModel(Model):
         for passage, mentions in zip(batch.passages, found, strict=True):
             if not passage.document.labelled:
                 continue
+            if self.detailer:
+                self._f1.add_details(passage.gold, mentions)
             sides = passage.by_sentence(passage.gold), passage.by_sentence(mentions)
             for gold, predicted in zip(*sides, strict=True):
                 self._f1(gold, predicted)
@@ -156,6 +169,8 @@ class MentionModel(Model):
             predict,
             self._reads_context,
             self._rescorer,
+            self.detailer,
+            self.frozen_encoder(),
         )
 
     def read_passages(
@@ -169,7 +184,10 @@ class MentionModel(Model):
             losses.append(self.loss(encoded, lengths, self._gold(pieces, group))[0])
 
         predict = partial(self._decoded, indexers, on_encoded=add_loss)
-        found = find_mentions([passage.document for passage in passages], windows, predict)
+        with self.detailer.sharing_vectors():
+            found = find_mentions([passage.document for passage in passages], windows, predict)
+            if self.detailer:
+                found = self.detailer.in_passages(passages, found, self.frozen_encoder())
         return found, torch.stack(losses).sum()
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:

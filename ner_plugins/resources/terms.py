@@ -72,7 +72,8 @@ def _terms_of(source: Source) -> Iterator[tuple[int, Term]]:
         for line, name, code, branch in obo_names(source):
             yield line, Term(_tidy(name), None, code, branch)
     elif _has_columns(head.splitlines()[:_SAMPLED_ROWS], suffix in _DELIMITED):
-        with delimited_rows(source, _separator) as (rows, separator):
+        # In a list from a database, the first name with a quotation mark may come very late.
+        with delimited_rows(source, _separator, MAX_TERMS) as (rows, separator):
             yield from _from_table(source, rows, separator)
     else:
         yield from _from_table(source, ((number, [line]) for number, line in source.lines()))

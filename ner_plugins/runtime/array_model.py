@@ -74,11 +74,12 @@ class ArrayModel:
         self._layout_of_one = lru_cache(_SHORT_SENTENCE)(lambda length: self._layout([length]))
         self._text = next((each for each in self._features if isinstance(each, TextPieces)), None)
         self.reads_context = self._text is not None
+        self.frozen_encoder = self._text and partial(self._text.vectors, read=self._read_pieces)
 
     def __call__(self, sentences: Sequence[Words]) -> list[Predictions]:
-        if self._text is None:
+        if self.frozen_encoder is None:
             return self._predict_by_length(sentences)
-        runs = with_vectors(sentences, partial(self._text.vectors, read=self._read_pieces))
+        runs = with_vectors(sentences, self.frozen_encoder)
         return [predicted for run in runs for predicted in self._predict_by_length(run)]
 
     def _predict_by_length(self, sentences: Sequence[Words]) -> list[Predictions]:

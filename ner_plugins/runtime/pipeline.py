@@ -1,13 +1,15 @@
 """From documents to their mentions, around any network: torch's or ONNX Runtime's."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ner_plugins.archives.rescoring import Rescoring
 from ner_plugins.core.contexts import in_context
 from ner_plugins.core.document import Document, Mention
-from ner_plugins.core.passages import Piece
+from ner_plugins.core.passages import Piece, SegmentedText
 from ner_plugins.core.segmenter import Segmenter, on_given_edges
+from ner_plugins.details.detailer import Detailer
+from ner_plugins.details.meanings import Encoder
 from ner_plugins.runtime.rescorer import Predict, Rescorer
 
 
@@ -21,16 +23,31 @@ class Pipeline:
     predict: Predict
     reads_context: bool = False
     rescorer: Rescorer = field(default_factory=lambda: Rescorer(Rescoring()))
+    detailer: Detailer = field(default_factory=Detailer)
+    frozen_encoder: Encoder | None = None
 
     def __call__(self, documents: Sequence[Document]) -> list[Document]:
         """The documents with the model's mentions in place of their own."""
         self.rescorer.warn_if_trained_on(documents)
+        texts = list(map(self.segmenter, documents))
+        if not self.detailer:
+            return list(map(Document.with_mentions, documents, self._found(texts)))
+        with self.detailer.sharing_vectors():
+            found = self.detailer(texts, self._found(texts), self.frozen_encoder)
+        return list(map(self.detailer.in_place_of_given, documents, found))
+
+    def with_details(self, documents: Sequence[Document]) -> list[Document]:
+        """The documents with their own mentions, which gain the details that they lack."""
+        texts, given = list(map(self.segmenter, documents)), [each.mentions for each in documents]
+        detailed = zip(documents, self.detailer(texts, given, self.frozen_encoder), strict=True)
+        return [replace(document, mentions=mentions) for document, mentions in detailed]
+
+    def _found(self, texts: Sequence[SegmentedText]) -> list[list[Mention]]:
         windows = []
-        for text in map(self.segmenter, documents):
+        for text in texts:
             own = text.windows(self.window, self.non_breaking)
             windows.append(in_context(text, own) if self.reads_context else own)
-        found = find_mentions(documents, windows, self.predict)
-        return list(map(Document.with_mentions, documents, found))
+        return find_mentions([text.document for text in texts], windows, self.predict)
 
 
 def find_mentions(

@@ -5,6 +5,8 @@ from typing import Any
 
 from ner_plugins.archives.rescoring import Rescoring
 from ner_plugins.core.segmenter import Segmenter
+from ner_plugins.details.detailer import Detailer
+from ner_plugins.details.storing import detailer_from
 from ner_plugins.runtime.array_model import FEATURES, ArrayModel
 from ner_plugins.runtime.heads import HEADS
 from ner_plugins.runtime.onnx_network import OnnxNetwork, thread_count
@@ -28,6 +30,7 @@ class StoredModel:
     head: Part
     functions: dict[str, dict[str, Any]]
     rescoring: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any] | None = None
 
     def pipeline(self, threshold: float | None = None) -> Pipeline:
         if self.window < SMALLEST_WINDOW:
@@ -39,8 +42,16 @@ class StoredModel:
         segmenter, non_breaking = Segmenter(**self.segmenter), set(self.non_breaking)
         rescorer = Rescorer(Rescoring.from_dict(self.rescoring))
         predict = rescorer.after(model)
+        detailer = detailer_from(self.details) if self.details else Detailer()
         pipeline = Pipeline(
-            segmenter, self.window, non_breaking, predict, model.reads_context, rescorer
+            segmenter,
+            self.window,
+            non_breaking,
+            predict,
+            model.reads_context,
+            rescorer,
+            detailer.for_labels(self.card["labels"]),
+            model.frozen_encoder,
         )
         return with_threshold(pipeline, getattr(head, "decoder", None), threshold)
 

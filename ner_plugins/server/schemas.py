@@ -32,6 +32,7 @@ _GIVEN: dict[str, Schema] = {
     "tokens": _list_of(_STRING),
     "sentences": _list_of(_SPAN),
 }
+_CONCEPT = _object("Concept", ["id"], id=_STRING, name=_STRING, score={"type": "number"})
 _MENTION = _object(
     "Mention",
     ["label", "spans", "text"],
@@ -39,6 +40,8 @@ _MENTION = _object(
     spans=_list_of(_SPAN),
     text=_STRING,
     score={"type": "number"},
+    attributes={"type": "object", "description": "Such as Negated, if the model has learnt any."},
+    concepts=_list_of(_CONCEPT),
 )
 _TEXT = [_object("Text", [], **_GIVEN), _STRING]
 _DOCUMENT = _object("Document", ["text", "mentions"], **_GIVEN, mentions=_list_of(_MENTION))

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from ner_plugins.archives.rescoring import Rescoring, TermTrust
 from ner_plugins.core.document import Document
+from ner_plugins.details.detailer import Detailer
 from ner_plugins.evaluation.bootstrap import CONFIDENCE, f1_interval
 from ner_plugins.evaluation.calibration import best_raw_threshold, fitted_calibration
+from ner_plugins.evaluation.details import scored_details
 from ner_plugins.evaluation.folds import FOLD_FIELD, GOLD_FILE, PREDICTIONS_FILE
 from ner_plugins.evaluation.pairing import Pair
 from ner_plugins.evaluation.scoring import Scorer
@@ -17,6 +19,7 @@ from ner_plugins.host.console import say
 from ner_plugins.models.mention_model import MentionModel
 from ner_plugins.runtime.rescorer import text_hashes, unused_groups
 from ner_plugins.training.config_data import without_gold
+from ner_plugins.training.details import learnt_detailer, report_details
 from ner_plugins.training.run_plan import RunPlan
 
 HELD_OUT_FOLDER = "held_out"
@@ -51,6 +54,23 @@ class HeldOut:
         seen = {*earlier.trained_validation, *text_hashes(plan.validation if plan.folds else ())}
         self._model.use_rescoring(replace(rescoring, terms=trust, trained_validation=sorted(seen)))
 
+    def add_details(self) -> None:
+        """Teach the run's model codes and attributes. Each fold's predictions get theirs from the
+        documents of the other folds."""
+        plan, model = self._plan, self._model
+        say("learning the details of mentions", sys.stderr)
+        detailer = learnt_detailer(plan, model, plan.gold)
+        pipeline = model.pipeline(plan.reader.segmenter, plan.reader.token_indexers)
+        for _, documents in self._parts:
+            others = [each for number, each in enumerate(self._gold) if number not in documents]
+            own = learnt_detailer(plan, model, others) if plan.folds else detailer
+            found = [self._predictions[number] for number in documents]
+            detailed = replace(pipeline, detailer=own).with_details(found)
+            for number, document in zip(documents, detailed, strict=True):
+                self._predictions[number] = document
+        model.detailer = detailer
+        report_details(plan, detailer)
+
     def judge(self, run_folder: Path) -> dict[str, float]:
         """Write the gold and the predictions of the adjusted models, and give their scores."""
         if not self._gold:
@@ -70,6 +90,9 @@ class HeldOut:
                 f"over {interval.units:,} {interval.unit}"
             )
         say(f"{line}; the predictions are in {folder}", sys.stdout)
+        if self._model.detailer and (of_details := scored_details(pairs).metrics()):
+            scores |= of_details
+            say(", ".join(f"{name} {each:.4f}" for name, each in of_details.items()), sys.stdout)
         return scores
 
     def _calibrated(self) -> Rescoring:
@@ -104,6 +127,8 @@ class HeldOut:
             model.eval().use_rescoring(rescoring)
             pipeline = model.pipeline(reader.segmenter, reader.token_indexers)
             fields = {FOLD_FIELD: fold} if self._plan.folds else {}
+            if self._plan.codes or self._plan.attributes:  # `add_details` gives them anew.
+                pipeline = replace(pipeline, detailer=Detailer())
             found = pipeline(without_gold(documents.values()))
             for number, document in zip(documents, found, strict=True):
                 predicted[number] = replace(document, fields=fields)

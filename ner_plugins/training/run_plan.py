@@ -18,11 +18,11 @@ from ner_plugins.formats import read_documents
 from ner_plugins.host.console import say
 from ner_plugins.models.mention_model import MentionModel
 from ner_plugins.modules.embedders.frozen_transformer import share_frozen_transformer
-from ner_plugins.resources.terms import read_terms
+from ner_plugins.resources.terms import Term, read_terms
 from ner_plugins.training import config_data
 from ner_plugins.training.term_trust import TermLearner
 
-PLAN_KEYS = ("calibrate", "folds", "terms_data_path", "taught_data_path")
+PLAN_KEYS = ("calibrate", "folds", "terms_data_path", "taught_data_path", "codes", "attributes")
 # Beside a teacher's labels, the gold is read this many times in an epoch.
 GOLD_REPEATS = 2
 
@@ -36,6 +36,8 @@ class RunPlan:
     folds: int = 0
     terms_data_path: str | None = None
     taught_data_path: str | None = None
+    codes: bool = False
+    attributes: bool = False
 
     def __post_init__(self) -> None:
         if self.config["dataset_reader"].get("type") not in config_data.READERS:
@@ -59,10 +61,14 @@ class RunPlan:
         return gold + not_in(gold, self.validation) if self.folds else gold
 
     @cached_property
+    def listed_terms(self) -> list[Term]:
+        return read_terms(self.terms_data_path) if self.terms_data_path else []
+
+    @cached_property
     def terms(self) -> TermLearner | None:
         if not self.terms_data_path:
             return None
-        return TermLearner(read_terms(self.terms_data_path), self.gold, self.reader.segmenter)
+        return TermLearner(self.listed_terms, self.gold, self.reader.segmenter)
 
     def main_config(self) -> Config:
         config = self.config

@@ -11,8 +11,11 @@ from allennlp.common import Params
 from allennlp.common.util import is_distributed
 from allennlp.training.util import evaluate
 
+from ner_plugins.archives.card import DETAILS_KEY
 from ner_plugins.host.console import QUIET_TRAINING, host_bars, quiet_console, say
+from ner_plugins.models.mention_model import MentionModel
 from ner_plugins.modules.described import description_of
+from ner_plugins.runtime.details_file import write_details
 from ner_plugins.training.distributed import EveryWeightAccelerator, workers_on_machine
 from ner_plugins.training.held_out import HeldOut
 from ner_plugins.training.patience import WaitForFirstScore
@@ -62,6 +65,10 @@ class Training(TrainModel):
             if self._plan:
                 scores_of_model = self._adjust_and_judge(self._plan)
                 metrics |= {f"best_validation_{key}": each for key, each in scores_of_model.items()}
+            if isinstance(self.model, MentionModel):
+                write_details(self.model.detailer, Path(self.serialization_dir))
+                if self.model.detailer:
+                    metrics[DETAILS_KEY] = self.model.detailer.summary()
             super().finish(metrics)
         if scores := tracked_scores(self.trainer, metrics, "test_"):
             say(f"on test: {', '.join(scores)}", sys.stdout)
@@ -70,6 +77,8 @@ class Training(TrainModel):
     def _adjust_and_judge(self, plan: RunPlan) -> dict[str, float]:
         folder, held_out = Path(self.serialization_dir), HeldOut(plan, self.model)
         held_out.adjust_model()
+        if plan.codes or plan.attributes:
+            held_out.add_details()
         saved, own = description_of(self.model.vocab), self.model.description
         saved.threshold, saved.rescoring = own.threshold, own.rescoring
         self.model.vocab.save_to_files(folder / "vocabulary")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ner_plugins.core.document import Document, Mention
+from ner_plugins.core.document import Concept, Document, Mention
 from ner_plugins.evaluation.mistakes import KINDS
 from ner_plugins.evaluation.pairing import Pair
 from ner_plugins.viewer.chart import Chart, Point
@@ -24,7 +24,7 @@ from ner_plugins.viewer.entries import (
     excerpts_of,
     plain_entries,
 )
-from ner_plugins.viewer.layout import Bar
+from ner_plugins.viewer.layout import Bar, attribute_notes
 from ner_plugins.viewer.runs import runs_of, written_form
 
 # The browser lays out a section only when it comes near the screen.
@@ -58,7 +58,14 @@ def _details(bar: Bar, text: str) -> str:
     name = f"{outcome}, {side} {mention.label}" if outcome else mention.label
     figures = [f"[{start}, {end})" for start, end in mention.spans]
     figures += [] if mention.score is None else [f"score {mention.score:.2f}"]
-    return f"{_visible(name)}: {_quotation(mention, text)}\n{' '.join(figures)}"
+    lines = [f"{name}: {_quotation(mention, text)}", " ".join(figures)]
+    lines += [*map(_concept_line, mention.concepts), *attribute_notes(mention)]
+    return "\n".join(map(_visible, lines))
+
+
+def _concept_line(concept: Concept) -> str:
+    score = None if concept.score is None else f"({concept.score:.2f})"
+    return " ".join(filter(None, [concept.id, concept.name, score]))
 
 
 _templates = Environment(

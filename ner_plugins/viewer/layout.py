@@ -16,12 +16,14 @@ from typing import NamedTuple
 import regex
 
 from ner_plugins.core.document import Mention, Span
+from ner_plugins.evaluation.details import value_of
 from ner_plugins.viewer.entries import SIGNS, Entry, Excerpt
 from ner_plugins.viewer.measures import caption_width, may_break, text_width
 
 # A cell never wraps, so its width in pixels bounds how ragged the lines get.
 _CELL_WIDTH = 190
 _MOST_WIDENING = 16
+_LONGEST_NOTES = 28  # characters of attributes in a caption; pointing at it shows them all
 _GRAPHEME = regex.compile(r"\X")
 # A caption lies inside one cell, or runs along the next cells, or stands after its bar.
 INSIDE, ALONG, AFTER = "inside", "along", "after"
@@ -87,6 +89,8 @@ class Layout:
         """Add the mention's bars to the cells, and return their lane."""
         fragments = [self._cells_under(span) for span in mention.spans]
         name = f"{SIGNS[entry.outcome]} {mention.label}" if entry.outcome else mention.label
+        if notes := ", ".join(attribute_notes(mention)):
+            name += f" · {notes if len(notes) <= _LONGEST_NOTES else '…'}"
         named, *numbered = self._captions(name, fragments)
         captions = {each.cell_index: each for each in (*numbered, named)}
         overhangs = [self._overhang(each) for each in captions.values() if each.placement != INSIDE]
@@ -164,6 +168,16 @@ class Layout:
         if offset in (self._excerpt.start, self._excerpt.end):
             return True
         return self._text[offset - 1].isspace() or self._text[offset].isspace()
+
+
+def attribute_notes(mention: Mention) -> list[str]:
+    """Such as "Negated" and "Severity: mild"."""
+    values = ((name, value_of(mention, name)) for name in mention.attributes)
+    return [
+        name if value is True else f"{name}: {value!s:.200}"
+        for name, value in values
+        if value is not None
+    ]
 
 
 def _edges(text: str, excerpt: Excerpt) -> list[int]:

@@ -32,27 +32,27 @@ def annotate_on_ray(
     on_gpu: bool,
     threshold: float | None = None,
     terms: Terms | None = None,
+    keep_mentions: bool = False,
 ) -> Iterator[Document]:
     """A row is one batch as a single process would form it, so the results are the same."""
     if importlib.util.find_spec("ray") is None:
         raise InputError("Ray is not installed; run `pip install 'ray[data]'`")
     require_threshold(threshold)
-    content = _for_workers(archive, on_gpu, terms)
+    options = {"threshold": threshold, "terms": terms, "keep_mentions": keep_mentions}
+    content = _for_workers(archive, on_gpu, **options)
     # Ray takes an empty address as it takes "local".
     address = address or "local"
     with _kept_on_this_machine() if address == "local" else nullcontext():
-        yield from _annotated(
-            content, archive, documents, address, workers, on_gpu, threshold, terms
-        )
+        yield from _annotated(content, archive, documents, address, workers, on_gpu, options)
 
 
-def _for_workers(model: Path, on_gpu: bool, terms: Terms | None = None) -> bytes:
+def _for_workers(model: Path, on_gpu: bool, **options: Any) -> bytes:
     """A model.ner wherever one can serve, since a worker then needs no torch to start."""
     with reading(model):
         content = model.read_bytes()
     # A faulty model is refused here, once, and not by every worker. This machine may have no GPU,
     # but a model.ner that is asked for one should say that it takes none.
-    load_bytes(content, model, 0 if on_gpu and is_model_file(content) else -1, terms=terms)
+    load_bytes(content, model, 0 if on_gpu and is_model_file(content) else -1, **options)
     if on_gpu or is_model_file(content):
         return content
     from ner_plugins.workflows.exporting import MODEL_FILE, export
@@ -103,8 +103,7 @@ def _annotated(
     address: str,
     workers: int | None,
     on_gpu: bool,
-    threshold: float | None,
-    terms: Terms | None,
+    options: dict[str, Any],
 ) -> Iterator[Document]:
     import pyarrow
     import ray
@@ -128,7 +127,7 @@ def _annotated(
             raise InputError(f"the Ray cluster has {available} {resource}s; ask for no more")
         annotated = ray.data.from_arrow_refs(blocks).map(
             _Worker,
-            fn_constructor_args=(ray.put(content), name, on_gpu, threshold, ray.put(terms)),
+            fn_constructor_args=(ray.put(content), name, on_gpu, ray.put(options)),
             compute=ray.data.ActorPoolStrategy(size=min(workers or available, len(blocks))),
             num_cpus=int(not on_gpu),
             num_gpus=int(on_gpu),
@@ -138,14 +137,12 @@ def _annotated(
 
 
 class _Worker:
-    def __init__(
-        self, content: Any, name: Path, on_gpu: bool, threshold: float | None, terms: Any
-    ) -> None:
+    def __init__(self, content: Any, name: Path, on_gpu: bool, options: Any) -> None:
         import ray
 
         # Ray shows a worker its own GPU alone.
         self._annotator = load_bytes(
-            ray.get(content), name, 0 if on_gpu else -1, threshold, ray.get(terms)
+            ray.get(content), name, 0 if on_gpu else -1, **ray.get(options)
         )
 
     def __call__(self, row: Row) -> Row:

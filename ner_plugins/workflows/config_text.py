@@ -8,12 +8,22 @@ from typing import Any
 
 _WIDTH = 100
 _FIRST = (
-    *("type", "train_data_path", "validation_data_path", "folds", "calibrate"),
+    *(
+        "type",
+        "train_data_path",
+        "validation_data_path",
+        "folds",
+        "calibrate",
+        "codes",
+        "attributes",
+    ),
     *("terms_data_path", "taught_data_path", "dataset_reader", "model", "trainer"),
 )
 _COMMENTS = {
     "folds": "Train on both files, and score by this many folds. With 0, the second is held out.",
     "calibrate": "Fit scores to held-out predictions, and choose a threshold if none is given.",
+    "codes": "Link mentions to concepts, learning from the coded mentions and the terms.",
+    "attributes": "Learn the attributes of the mentions, such as negation.",
     "terms_data_path": "Names to match. The run learns how far to trust them.",
     "taught_data_path": "The teacher's labels, which are trained on and never scored.",
     "dataset_reader": "How files become tokens. The archive keeps this for prediction.",

@@ -22,6 +22,7 @@ from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import PathLike, atomic_output
 from ner_plugins.dataset_readers.indexers import BatchIndexer
 from ner_plugins.decoding.parser_decoder import at_random
+from ner_plugins.details.storing import stored_form
 from ner_plugins.evaluation.scoring import Scorer
 from ner_plugins.host.console import say
 from ner_plugins.models.array_network import ArrayNetwork, NotExportable, embedders_of
@@ -81,6 +82,8 @@ def export(archive: PathLike, output: PathLike, dev: Iterable[Document] = ()) ->
         stored.card["encoder_bits"] = 32
         if gold := [document for document in dev if document.labelled]:
             stored = _smallest_that_scores(stored, graphs[TRANSFORMER], gold)
+    if model.detailer:
+        stored = replace(stored, details=stored_form(model.detailer))
     with atomic_output(output) as scratch:
         write_model_file(vars(stored), scratch)
     return stored.card

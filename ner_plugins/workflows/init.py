@@ -24,6 +24,7 @@ from ner_plugins.resources.terms import read_terms
 from ner_plugins.workflows import configs
 from ner_plugins.workflows.choices import Survey, Wishes, choose, schedule
 from ner_plugins.workflows.config_text import config_text
+from ner_plugins.workflows.detail_choices import detail_settings
 from ner_plugins.workflows.inputs import Input
 from ner_plugins.workflows.teaching import taught_documents
 from ner_plugins.workflows.training_data import Notes, Side, training_and_validation
@@ -62,10 +63,9 @@ def write_config(
     train, dev = training_and_validation(
         train_input, dev_input, empty_reading, notes, has_teacher=bool(wishes.teacher)
     )
-    if wishes.terms:
-        count = len(read_terms(wishes.terms))
+    if terms := read_terms(wishes.terms) if wishes.terms else []:
         notes.reasons.append(
-            f"The run learns how far to trust the {count:,} terms of {wishes.terms}."
+            f"The run learns how far to trust the {len(terms):,} terms of {wishes.terms}."
         )
     taught_path, taught = config_path.with_name(f"{config_path.stem}.taught.jsonl"), []
     if wishes.teacher and unlabelled:
@@ -78,6 +78,8 @@ def write_config(
         config, is_small = _fresh_config(learnt, wishes, notes)
     notes.add_problems(_training_problems(train, config))
     _plan_held_out_data(config, train, dev, is_small and not wishes.tune_encoder, notes)
+    gold = train.documents + dev.documents if "folds" in config else train.documents
+    config |= detail_settings(gold, terms, notes)
     _save_seldom_if_large(config)
     copies = _point_at_data(config, config_path, train, dev, notes)
     if wishes.terms:

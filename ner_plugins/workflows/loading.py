@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -41,6 +42,7 @@ class _Source(NamedTuple):
     cuda_device: int
     threshold: float | None
     terms: Terms | None
+    keep_mentions: bool
 
 
 class Annotator:
@@ -85,6 +87,7 @@ def load(
     cuda_device: int = -1,
     threshold: float | None = None,
     terms: "PathLike | Iterable[Term | str] | None" = None,
+    keep_mentions: bool = False,
 ) -> Annotator:
     """A model.ner or a model.tar.gz. An archive can also run on the numbered GPU.
 
@@ -92,11 +95,13 @@ def load(
     in place of its own, so a lower one finds more.
 
     `terms` take the place of the list that the model was trained with: a file, or the names.
+
+    With `keep_mentions`, it finds none, but adds codes and attributes to a `Document`'s own.
     """
     require_threshold(threshold)
     path = Path(archive)
     content = _mapped_if_there(path / "model.tar.gz") if path.is_dir() else _mapped(path)
-    source = _Source(content, archive, cuda_device, threshold, terms_of(terms))
+    source = _Source(content, archive, cuda_device, threshold, terms_of(terms), keep_mentions)
     if is_model_file(content) and not path.is_dir():
         return _from_model_file(source)
     return _from_archive(path, source)
@@ -108,10 +113,11 @@ def load_bytes(
     cuda_device: int = -1,
     threshold: float | None = None,
     terms: Terms | None = None,
+    keep_mentions: bool = False,
 ) -> Annotator:
     """`load`, for a model that has travelled in memory. Errors call it by `name`."""
     require_threshold(threshold)
-    source = _Source(content, name, cuda_device, threshold, terms)
+    source = _Source(content, name, cuda_device, threshold, terms, keep_mentions)
     if is_model_file(content):
         return _from_model_file(source)
     with _as_file(content, name) as path:
@@ -194,33 +200,49 @@ def _from_archive(path: Path, source: _Source) -> Annotator:
     predictor = load_predictor(path, source.cuda_device)
     decoder = getattr(predictor._model, "decoder", None)
     pipeline = with_threshold(predictor.pipeline, decoder, source.threshold)
-    _use_terms(pipeline, source)
-    return Annotator(pipeline, predictor._model.labels, source)
+    return Annotator(_as_asked(pipeline, source), predictor._model.labels, source)
 
 
-def _use_terms(pipeline: "Pipeline", source: _Source) -> None:
-    if source.terms is None:
-        return
-    if not pipeline.rescorer.has_terms:
+def _as_asked(pipeline: "Pipeline", source: _Source) -> Annotate:
+    if source.terms is not None:
+        pipeline = _with_terms(pipeline, source.terms, source)
+    if not source.keep_mentions:
+        return pipeline
+    if source.threshold is not None:
+        raise InputError("a threshold chooses among found mentions; leave it out to keep the given")
+    if not pipeline.detailer:
+        raise InputError(
+            "has no codes or attributes to add to the given mentions; train it on mentions that "
+            "have them, or give it terms with codes",
+            source.name,
+        )
+    return pipeline.with_details
+
+
+def _with_terms(pipeline: "Pipeline", terms: Terms, source: _Source) -> "Pipeline":
+    """Any model can link to the terms' codes. Only one that was trained with terms finds them."""
+    if pipeline.rescorer.has_terms:
+        if not source.keep_mentions:
+            pipeline.rescorer.use_terms(terms, pipeline.segmenter)
+    elif not any(term.code for term in terms):
         raise InputError(
             "was trained without terms, so it cannot tell how far to trust a match; train it with "
             "`ner-plugins init --terms`",
             source.name,
         )
-    pipeline.rescorer.use_terms(source.terms, pipeline.segmenter)
+    return replace(pipeline, detailer=pipeline.detailer.with_terms(terms, pipeline.frozen_encoder))
 
 
 def _from_model_file(source: _Source) -> Annotator:
     from ner_plugins.runtime.model_file import read_model_file
     from ner_plugins.runtime.stored_model import StoredModel
 
-    content, name, cuda_device, threshold, _ = source
+    content, name, cuda_device, threshold, *_ = source
     if cuda_device >= 0:
         raise InputError("runs on the CPU only; for a GPU, name the model.tar.gz", name)
     with _faults_of(name):
         stored = StoredModel(**read_model_file(content))
-        pipeline = stored.pipeline(threshold)
-        _use_terms(pipeline, source)
+        pipeline = _as_asked(stored.pipeline(threshold), source)
         # Parts that do not fit together show themselves now, and not at the user's first text.
         pipeline([Document("A trial, of 2 sentences. 试")])
         return Annotator(partial(_annotate_with, pipeline, name), stored.card["labels"], source)

@@ -169,6 +169,7 @@ def test_the_rows_in_python():
         **{"mention": "neck pain", "label": "ADR", "start": 10, "end": 27, "score": 0.5},
         **{"fragments": "10 14; 23 27", "sentence": "No neck and hip pain.", "notes": "sure"},
         **{"attributes": '{"Negated": true}', "concepts": "T:1 (Neck (pain))"},
+        "concept_scores": None,
     }
     assert [(row["mentions"], row["label"]) for row in rows[1:]] == [(0, None), (None, None)]
 

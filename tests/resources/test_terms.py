@@ -82,6 +82,11 @@ def test_lists_and_tables_as_people_save_them(tmp_path, name, content, expected)
     assert read(tmp_path, name, content) == expected
 
 
+def test_a_late_quotation_mark_in_a_script_s_tsv_is_a_character(tmp_path):
+    rows = "".join(f"name {number}\tC:{number}\n" for number in range(600))
+    assert read(tmp_path, "a.tsv", rows + '"odd" one\tC:0\n')[-1] == Term('"odd" one', code="C:0")
+
+
 def test_a_workbook_gives_codes_as_it_shows_them(tmp_path):
     workbook = Workbook()
     for row in (["Reactions"], [], [None, "Term", "Code"], [None, "rash", 7], [None, "ache", 1e7]):

@@ -110,7 +110,11 @@ class FrozenTransformer(TokenEmbedder):
             )
         # Only training and its validation see a text again; prediction keeps nothing.
         self._keeps_vectors |= self.training
-        return with_vectors(sentences, self._cached if self._keeps_vectors else self._vectors)
+        return with_vectors(sentences, self.vectors)
+
+    def vectors(self, excerpts: Sequence[Excerpt]) -> list[np.ndarray]:
+        """For each excerpt, a vector for each token."""
+        return self._cached(excerpts) if self._keeps_vectors else self._vectors(excerpts)
 
     def read(self, pieces: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return ((self._read_layers(pieces, mask) - self.means) * self.scales).mean(2)
