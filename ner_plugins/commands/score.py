@@ -12,7 +12,7 @@ from ner_plugins.commands.gold_options import (
     needs_scores,
     paired,
 )
-from ner_plugins.commands.tables import print_json, print_table
+from ner_plugins.commands.tables import Cell, print_json, print_table
 from ner_plugins.core.files import STANDARD_STREAM, guard_outputs
 from ner_plugins.evaluation.curve import has_scores
 from ner_plugins.evaluation.matching import MATCHES
@@ -104,8 +104,8 @@ def _print_report(report: dict[str, Any]) -> None:
 def _print_details(report: dict[str, Any]) -> None:
     if not (tables := detail_tables(report)):
         return
-    print()
-    print_table([row for table in tables for row in ([""], *table)][1:])
+    gap: list[Cell] = [""]
+    print_table([row for table in tables for row in (gap, *table)])
     print("\naccuracy is on the mentions found right; the other figures are from end to end")
     if all(row[1] == 1 for table in tables for row in table[1:]):
         print("100 may be a copy: `annotate` keeps the input's details that a model does not give")

@@ -34,8 +34,8 @@ class AttributeClassifier:
     def __call__(self, placed: Sequence[Placed], encoder: Encoder | None) -> list[dict[str, Any]]:
         """The attributes of each mention, in order. Every text has tokens."""
         labels = np.array([mention.label for _, own in placed for mention in own], object)
-        logits, found = self._logits(placed, len(labels), encoder), [{} for _ in labels]
-        first = 0
+        found: list[dict[str, Any]] = [{} for _ in labels]
+        logits, first = self._logits(placed, len(labels), encoder), 0
         for attribute in self.attributes:
             for label, places in attribute.places.items():
                 rows = np.flatnonzero(labels == label)

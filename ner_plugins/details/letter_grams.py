@@ -64,7 +64,8 @@ def grams_of(names: Sequence[str], *wholes: Sequence[str]) -> Grams:
 
 def word_keys_of(names: Sequence[str]) -> Grams:
     """Each name's first words, their stems, each pair of stems, and all its stems together."""
-    sizes, keys = [], []
+    sizes: list[int] = []
+    keys = []
     for first in range(0, len(names), _NAMES_AT_ONCE):
         lines = _SIGNS.sub(" ", "\n".join(names[first : first + _NAMES_AT_ONCE]).casefold())
         parts = list(map(_word_parts, lines.split("\n")))

@@ -40,7 +40,7 @@ def suiting_of(
     def counts(codes: np.ndarray) -> np.ndarray:
         return np.bincount(group_of[codes & is_listed], minlength=len(terms.groups))
 
-    used_here, used_at_all = counts(own), counts(seen.any(0))
+    used_here, used_at_all = counts(own), counts(seen.sum(0) > 0)
     known = {each.casefold() for each in model_labels}
     is_named = np.array([label.casefold() in group.labels for group in terms.groups])
     is_unnamed = np.array([known.isdisjoint(group.labels) for group in terms.groups])

@@ -81,7 +81,7 @@ class DetailScorer:
         totals: defaultdict[str, DetailCounts] = defaultdict(DetailCounts)
         for (kind, _), counts in self.counts().items():
             totals[kind] += counts
-        metrics = {}
+        metrics: dict[str, float] = {}
         for kind, total in totals.items():
             metrics |= {f"accuracy_{kind}": total.accuracy, f"f1_{kind}": total.end_to_end.f1}
         return metrics

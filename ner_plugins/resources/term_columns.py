@@ -92,7 +92,8 @@ def columns_by_content(rows: Rows, source: Source) -> tuple[TermColumns, int]:
     others.sort(key=lambda place: -len({*columns[place]}))
     # In "p53, GENE" the first cell only looks like a code.
     if code is not None and code < others[0] and _are_labels(columns[others[0]]):
-        code, others = None, [code, *others]
+        others.insert(0, code)
+        code = None
     if len(others) > 2:
         raise source.error(
             "it is not clear which columns hold the names, labels and codes; add a first row "

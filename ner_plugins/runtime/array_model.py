@@ -72,9 +72,9 @@ class ArrayModel:
         self._is_by_word, self._threads = all(map(is_by_word, self._features)), threads
         self._steps_by_word = steps_by_word
         self._layout_of_one = lru_cache(_SHORT_SENTENCE)(lambda length: self._layout([length]))
-        self._text = next((each for each in self._features if isinstance(each, TextPieces)), None)
-        self.reads_context = self._text is not None
-        self.frozen_encoder = self._text and partial(self._text.vectors, read=self._read_pieces)
+        text = next((each for each in self._features if isinstance(each, TextPieces)), None)
+        self.reads_context = text is not None
+        self.frozen_encoder = partial(text.vectors, read=self._read_pieces) if text else None
 
     def __call__(self, sentences: Sequence[Words]) -> list[Predictions]:
         if self.frozen_encoder is None:
