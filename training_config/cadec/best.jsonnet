@@ -3,8 +3,7 @@ local span_grid = import '../span_grid.libsonnet';
 
 span_grid((import 'settings.libsonnet') {
   transformer: 'sentence-transformers/all-mpnet-base-v2',
-  transformer_layers: 10,
-  frozen_layers: 10,
+  mixed_layers: [6, 8],
   encoder_layers: 2,
   word_dropout: 0.4,
   dropout: 0.4,
