@@ -107,7 +107,7 @@ if __name__ == "__main__":
     command = commands.add_parser("elmo", help="train the paper's parser; the weights are random")
     command.add_argument("--sentences", type=int, default=200, help="of CADEC's 5,340")
     command.set_defaults(run=elmo)
-    command = commands.add_parser("transformer", help="label raw text with cadec/best")
+    command = commands.add_parser("transformer", help="label raw text with a `transformer`")
     command.add_argument("archive")
     command.add_argument("--split", default="data/cadec-split/test.id")
     command.set_defaults(run=transformer)

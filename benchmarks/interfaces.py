@@ -73,11 +73,20 @@ def report(archive, texts, peer, released, folder):
     )
 
 
+def report_best(earlier, model, released):
+    """Each release's own cadec/best, on a part of the text, since they are slow."""
+    texts = sentences("english")[:200]
+    before = rates(earlier, texts, ["pipe"], source=released)["pipe"]
+    ours = rates(model, texts, ["pipe"])["pipe"]
+    print(f"\n{model}: {ours:.0f} sentences/s against {before:.0f}, {ours / before:.1f}x")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("released", type=Path, help="a folder with the first release's source")
     for language in PEERS:
         parser.add_argument(f"--{language}", nargs="+", default=[], metavar="ARCHIVE")
+    parser.add_argument("--best", nargs=2, metavar=("ARCHIVE", "MODEL"), help="then and now")
     arguments = parser.parse_args()
     for language, trained in PEERS.items():
         if archives := getattr(arguments, language):
@@ -87,6 +96,8 @@ def main():
             for archive in archives:
                 with tempfile.TemporaryDirectory() as folder:
                     report(archive, texts, peer, arguments.released.resolve(), Path(folder))
+    if arguments.best:
+        report_best(*arguments.best, arguments.released.resolve())
 
 
 if __name__ == "__main__":

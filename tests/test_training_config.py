@@ -26,7 +26,7 @@ CONFIGS = ROOT / "training_config"
 # The taggers' recipes are in tagging/test_recipes.py.
 NAMES = sorted(
     f"{corpus}/{path.stem}"
-    for corpus in ("cadec", "demo", "genia", "resume", "weibo")
+    for corpus in ("cadec", "craft", "demo", "genia", "resume", "weibo")
     for path in (CONFIGS / corpus).glob("*.jsonnet")
 )
 
@@ -51,7 +51,9 @@ def workspace(tmp_path_factory):
     }
     for name in ("train.char.bmes", "dev.char.bmes"):
         sources |= {f"{corpus}/{name}": DEMO / "chinese" / name for corpus in ("resume", "weibo")}
+    (scratch / "craft.gz").write_bytes(gzip.compress((DEMO / "english/dev.jsonl").read_bytes()))
     for split in ("train", "dev"):
+        sources[f"craft/{split}.jsonl.gz"] = scratch / "craft.gz"
         sources[f"genia/w2ner/{split}.json"] = scratch / "genia.json"
     (scratch / "genia.json").write_text(
         json.dumps([{"sentence": ["IL", "2", "gene"], "ner": [{"index": [0, 1], "type": "DNA"}]}])

@@ -9,7 +9,8 @@ local defaults = words.defaults {
   span_sums: false,
   token_dropout: 0,
   threshold: 0.4,
-  part_threshold: null,  // for the fragments and gaps of discontinuous mentions; by default the same
+  shared_parts: true,
+  part_threshold: 0.2,  // for discontinuous mentions; null for the same as the others
 };
 
 function(changes={})
@@ -23,6 +24,7 @@ function(changes={})
       [if settings.max_width > 64 then 'window']: 8 * settings.max_width,
       span_sums: settings.span_sums,
       token_dropout: settings.token_dropout,
+      shared_parts: settings.shared_parts,
       threshold: settings.threshold,
       [if settings.part_threshold != null then 'part_threshold']: settings.part_threshold,
     },

@@ -48,6 +48,8 @@ class Description:
     mentions: MentionCounts = field(default_factory=MentionCounts)
     # Digests of the contexts in which a mark ends no sentence; see `core/segmenter.py`.
     non_breaking: list[str] = field(default_factory=list)
+    # Digests of the mentions that a discontinuous one might spell; see `decoding/shared_parts.py`.
+    phrases: list[str] = field(default_factory=list)
     # How often each lexicon word matched within no longer one.
     lexicon_counts: dict[str, int] = field(default_factory=dict)
     transformer: TransformerDescription | None = None

@@ -19,6 +19,11 @@ UNSPACED = regex.compile(rf"[{_SYLLABIC}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanma
 _WORD = regex.compile(rf"([[\p{{L}}\p{{M}}]--[{_SYLLABIC}]]+|\d+|[^{_BLANK}])", regex.VERSION1)
 # The same on ASCII text, in the faster engine.
 _ASCII_WORD = re.compile("([A-Za-z]+|[0-9]+|[!-~])")
+# Where a run of letters is two words written as one: "Tau|EWS", "GFP|Glu", "TGF|β".
+_WORD_JOINT = regex.compile(
+    r"(?<=\p{L})(?=\p{L})(?:(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})"
+    r"|(?<=\p{Latin})(?=\p{Greek})|(?<=\p{Greek})(?=\p{Latin}))"
+)
 _CHARACTER = regex.compile(f"([^{_BLANK}])")
 
 
@@ -83,6 +88,15 @@ def split_words(text: str) -> Tokens:
     return _between_blanks((_ASCII_WORD if text.isascii() else _WORD).split(text))
 
 
+def split_word_parts(text: str) -> Tokens:
+    """As `split_words`, and also where capitals begin or Greek letters meet Latin ones."""
+    words = split_words(text)
+    if not (joints := [joint.start() for joint in _WORD_JOINT.finditer(text)]):
+        return words
+    starts, ends = sorted([*words.starts, *joints]), sorted([*words.ends, *joints])
+    return Tokens([text[start:end] for start, end in zip(starts, ends, strict=True)], starts, ends)
+
+
 def split_characters(text: str) -> Tokens:
     """Every character that is not blank."""
     if text.isprintable() and " " not in text:
@@ -96,7 +110,11 @@ def _between_blanks(parts: list[str]) -> Tokens:
     return Tokens(parts[1::2], ends[:-1:2], ends[1::2])
 
 
-TOKENIZERS: dict[str, Tokenizer] = {"words": split_words, "characters": split_characters}
+TOKENIZERS: dict[str, Tokenizer] = {
+    "words": split_words,
+    "word_parts": split_word_parts,
+    "characters": split_characters,
+}
 
 
 def tokens_of(document: Document, tokenizer: Tokenizer = split_words) -> Tokens:

@@ -5,6 +5,7 @@ batch reaches it as passages, with the means to index whatever pieces it cuts.
 """
 
 from collections import Counter as Counts
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ from ner_plugins.core.passages import Passage
 from ner_plugins.core.segmenter import Segmenter, non_breaking
 from ner_plugins.dataset_readers.indexers import BatchIndexer
 from ner_plugins.decoding.grid import MentionCounts
+from ner_plugins.decoding.shared_parts import phrase_digest
 from ner_plugins.features.token_batch import TokenBatch, Words
 from ner_plugins.host.vocabulary import Counter, Survey, survey_in
 from ner_plugins.modules.described import description_of
@@ -84,6 +86,7 @@ class _CorpusSurvey(Survey):
     def __init__(self) -> None:
         self._documents = self._sentences = self._tokens = 0
         self._mentions = MentionCounts()
+        self._phrases: defaultdict[str, set[str]] = defaultdict(set)
         self._breaks: Counts[tuple[str, bool]] = Counts()
 
     def add(self, passage: Passage, segmenter: Segmenter) -> None:
@@ -92,7 +95,10 @@ class _CorpusSurvey(Survey):
             self._breaks.update(segmenter.break_contexts(passage.document))
         self._sentences += 1
         self._tokens += len(passage.tokens)
-        self._mentions.add(passage.token_gold())
+        self._mentions.add(gold := passage.token_gold())
+        for mention in gold:
+            if len(mention.positions) > 1:
+                self._phrases[mention.label].add(phrase_digest(mention, passage.tokens.words))
 
     def finish(self, vocab: Vocabulary, counter: Counter) -> None:
         description = description_of(vocab)
@@ -100,6 +106,8 @@ class _CorpusSurvey(Survey):
         description.sentences += self._sentences
         description.tokens += self._tokens
         description.mentions.merge(self._mentions)
+        phrases = (self._phrases[label] for label in description.mentions.discontinuous_labels)
+        description.phrases = sorted(set(description.phrases).union(*phrases))
         description.non_breaking = sorted({*description.non_breaking, *non_breaking(self._breaks)})
 
 

@@ -8,9 +8,11 @@ an ENVELOPE from its first token to its last.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, pairwise
+from math import inf, tanh
 from typing import NamedTuple
 
 from ner_plugins.core.tokens import Predictions, TokenMention
@@ -56,14 +58,19 @@ def cells_of(mention: TokenMention) -> list[Cell]:
     ]
 
 
-_Links = Mapping[tuple[str, int, int], list[tuple[int, float]]]
+def probability(logit: float) -> float:
+    return (1 + tanh(logit / 2)) / 2
+
+
+# For FRAGMENT or GAP and a first token: the last token and the score of each such cell.
+Links = Callable[[int, int], list[tuple[int, float]]]
+Chain = tuple[tuple[int, ...], float]
 
 
 def mentions_of(cells: Iterable[tuple[Cell, float]]) -> Predictions:
     """Every mention whose cells are all given, with the score of its weakest."""
     predictions: Predictions = []
-    envelopes = []
-    links: _Links = defaultdict(list)
+    envelopes, parts = [], defaultdict(list)
     for cell, score in cells:
         label, channel, first, last = cell
         if channel == WHOLE:
@@ -71,29 +78,30 @@ def mentions_of(cells: Iterable[tuple[Cell, float]]) -> Predictions:
         elif channel == ENVELOPE:
             envelopes.append((cell, score))
         else:
-            links[label, channel, first].append((last, score))
+            parts[label, channel, first].append((last, score))
     for (label, _, first, last), score in envelopes:
-        chains = islice(_chains(links, label, (), first, last, score), MAX_CHAINS)
-        ended = ((TokenMention(label, at), weakest) for at, weakest in chains if at[-1] == last)
-        predictions += [
-            (mention, weakest) for mention, weakest in ended if not is_unbroken(mention)
-        ]
+        chains = broken_chains(partial(lambda *key: parts[key], label), first, last)
+        predictions += [(TokenMention(label, at), min(score, weakest)) for at, weakest in chains]
     return predictions
 
 
+def broken_chains(links: Links, first: int, last: int) -> list[Chain]:
+    """The ways to fill an envelope with two fragments or more, each with its weakest score."""
+    chains = islice(_chains(links, (), first, last, inf), MAX_CHAINS)
+    return [(at, weakest) for at, weakest in chains if at[-1] == last and len(at) <= last - first]
+
+
 def _chains(
-    links: _Links, label: str, before: tuple[int, ...], first: int, limit: int, score: float
-) -> Iterator[tuple[tuple[int, ...], float]]:
+    links: Links, before: tuple[int, ...], first: int, limit: int, score: float
+) -> Iterator[Chain]:
     """Each way to go on from `first` by fragments and gaps in turn, up to `limit`."""
-    for last, fragment_score in links[label, FRAGMENT, first]:
+    for last, fragment_score in links(FRAGMENT, first):
         if last <= limit:
             positions, weakest = (*before, *range(first, last + 1)), min(score, fragment_score)
             yield positions, weakest
-            for after, gap_score in links[label, GAP, last]:
+            for after, gap_score in links(GAP, last):
                 if last + 1 < after <= limit:
-                    yield from _chains(
-                        links, label, positions, after, limit, min(weakest, gap_score)
-                    )
+                    yield from _chains(links, positions, after, limit, min(weakest, gap_score))
 
 
 def overlap_kind(one: TokenMention, other: TokenMention) -> str:
@@ -152,14 +160,15 @@ class MentionCounts:
         )
         self.overlaps = dict(Counter(self.overlaps) + Counter(other.overlaps))
 
-    def plausible(self, predictions: Predictions) -> Predictions:
+    def plausible(self, predictions: Predictions, sharing_is_common: bool = False) -> Predictions:
         """The predictions, less those that overlap a better one as training's never did."""
         positions = [position for mention, _ in predictions for position in mention.positions]
         if len(positions) == len(set(positions)):
             return predictions
         kept, placed = [], _Placed()
         for mention, score in sorted(predictions, key=lambda prediction: -prediction[1]):
-            if all(self._allows(kind, score) for kind in placed.overlaps(mention)):
+            kinds = placed.overlaps(mention) - ({"sharing"} if sharing_is_common else set())
+            if all(self._allows(kind, score) for kind in kinds):
                 kept.append((mention, score))
                 placed.add(mention)
         return kept

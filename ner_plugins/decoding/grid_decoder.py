@@ -1,6 +1,6 @@
 """Between the logits of a batch's cells and its mentions, both ways."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from ner_plugins.decoding.cells import CellLayout
 
 # Decoding reads at most this many cells that start at one token, the best ones.
 MAX_CELLS_A_TOKEN = 16
+
+# A sentence's cells that pass their threshold, with their logits.
+Marked = list[tuple[grid.Cell, float]]
 
 
 class GridDecoder:
@@ -25,38 +28,54 @@ class GridDecoder:
         part_threshold: float,
     ) -> None:
         self.max_width, self._counts = max_width, counts
-        self.channels = [
-            (label, kind)
-            for label in labels
-            for kind in (grid.CHANNELS if label in counts.discontinuous_labels else [grid.WHOLE])
-        ]
+        self.channels = self._channels(labels)
         self.channel_ids = {channel: index for index, channel in enumerate(self.channels)}
         self._kinds = np.array([kind for _, kind in self.channels])
         self._label_ids = (self._kinds == grid.WHOLE).cumsum() - 1
         self._is_part = np.isin(self._kinds, (grid.FRAGMENT, grid.GAP))
+        broken = set(labels).intersection(counts.discontinuous_labels)
+        self._learnt_within = sorted({c for b in broken for c in self._channels_learnt_within(b)})
         self.set_thresholds(threshold, part_threshold)
 
     def set_thresholds(self, threshold: float, part_threshold: float) -> None:
         least = np.where(self._is_part, part_threshold, threshold)
         self.least_logits = np.log(least / (1 - least)).astype(np.float32)
 
-    def __call__(self, logits: np.ndarray, lengths: Sequence[int]) -> list[Predictions]:
+    def __call__(self, logits: np.ndarray, sentences: Sequence[Sequence[str]]) -> list[Predictions]:
         """`logits` has a row for each cell of the `CellLayout`."""
         cells, channels = np.divmod(np.flatnonzero(logits > self.least_logits), logits.shape[1])
-        marked: list[list[tuple[grid.Cell, float]]] = [[] for _ in lengths]
         if not len(cells):
-            return [[] for _ in lengths]
-        layout, logits = CellLayout(lengths, self.max_width), logits[cells, channels]
-        firsts, lasts = layout.spans(cells)
-        chosen = self._worth_reading(firsts, lasts, channels, logits, sum(lengths))
+            return [[] for _ in sentences]
+        layout = CellLayout(list(map(len, sentences)), self.max_width)
+        (firsts, lasts), passed = layout.spans(cells), logits[cells, channels]
+        chosen = self._worth_reading(firsts, lasts, channels, passed, len(layout.first_cell))
         rows = layout.sentence_starts.searchsorted(firsts, side="right") - 1
         starts = layout.sentence_starts[rows]
-        columns = rows, channels, firsts - starts, lasts - starts, 1 / (1 + np.exp(-logits))
+        columns = rows, channels, firsts - starts, lasts - starts, passed
         in_order = zip(*(column[chosen].tolist() for column in columns), strict=True)
-        for row, channel, first, last, score in in_order:
+        marked: list[Marked] = [[] for _ in sentences]
+        for row, channel, first, last, logit in in_order:
             label, kind = self.channels[channel]
-            marked[row].append((grid.Cell(label, kind, first, last), score))
-        return [self._counts.plausible(grid.mentions_of(row)) if row else [] for row in marked]
+            marked[row].append((grid.Cell(label, kind, first, last), logit))
+        return [
+            self._mentions(own, logits, layout.first_cell[start:], words) if own else []
+            for own, start, words in zip(marked, layout.sentence_starts, sentences, strict=False)
+        ]
+
+    def _channels(self, labels: Sequence[str]) -> list[tuple[str, int]]:
+        broken = self._counts.discontinuous_labels
+        return [
+            (label, kind)
+            for label in labels
+            for kind in (grid.CHANNELS if label in broken else [grid.WHOLE])
+        ]
+
+    def _mentions(
+        self, marked: Marked, logits: np.ndarray, first_cells: np.ndarray, words: Sequence[str]
+    ) -> Predictions:
+        """Of one sentence, whose tokens' cells begin at `first_cells` in `logits`."""
+        scored = ((cell, grid.probability(logit)) for cell, logit in marked)
+        return self._counts.plausible(grid.mentions_of(scored))
 
     def _worth_reading(
         self,
@@ -84,18 +103,26 @@ class GridDecoder:
         """Which cells are marked, which count in the loss, and how many mentions they express."""
         layout, expressed = CellLayout(lengths, self.max_width), 0
         targets = np.zeros((layout.cell_counts.sum(), len(self.channels)), dtype=np.float32)
-        # Decoding reads a fragment only within an envelope, so only there is it learnt.
-        counted = np.tile(self._kinds != grid.FRAGMENT, (len(targets), 1))
+        counted = np.ones(targets.shape, dtype=np.float32)
+        counted[:, self._learnt_within] = 0
         for start, mentions in zip(layout.sentence_starts[:-1], gold, strict=True):
             for mention in filter(self._can_express, mentions):
                 expressed += 1
-                for label, kind, first, last in grid.cells_of(mention):
-                    cell = layout.first_cell[start + first] + last - first
-                    targets[cell, self.channel_ids[label, kind]] = 1
-                    if kind == grid.ENVELOPE:
-                        inner = layout.cells_within(start + first, start + last)
-                        counted[inner, self.channel_ids[label, grid.FRAGMENT]] = True
+                for cell in grid.cells_of(mention):
+                    row = layout.first_cell[start + cell.first] + cell.last - cell.first
+                    for channel in self._marked_channels(cell):
+                        targets[row, channel] = 1
+                    if cell.channel == grid.ENVELOPE:
+                        inner = layout.cells_within(start + cell.first, start + cell.last)
+                        counted[np.ix_(inner, self._channels_learnt_within(cell.label))] = 1
         return targets, counted, expressed
+
+    def _marked_channels(self, cell: grid.Cell) -> Iterable[int]:
+        return [self.channel_ids[cell.label, cell.channel]]
+
+    def _channels_learnt_within(self, label: str) -> list[int]:
+        """Those that decoding reads only within an envelope, and that are learnt only there."""
+        return [self.channel_ids[label, grid.FRAGMENT]]
 
     def _can_express(self, mention: TokenMention) -> bool:
         kind = grid.WHOLE if grid.is_unbroken(mention) else grid.ENVELOPE

@@ -1,7 +1,7 @@
 """Which gold mentions a tokenizer and a model could find, were the model's every choice right."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -69,16 +69,23 @@ def choose_tokenizer(documents: Sequence[Document]) -> TokenizerChoice:
     if unspaced > letters / 2:
         return TokenizerChoice("characters", "the script puts no spaces between words")
     mentions = sum(len(document.mentions) for document in documents)
-    inside = [each for document in documents for each in _mentions_inside_words(document)]
+    inside = _mentions_inside_words(documents, "characters")
+    between_parts = _mentions_inside_words(documents, "word_parts") if inside else []
+    missed = len(inside) - len(between_parts)
     # Characters cost a spaced script several points, which a slip of the mouse is not worth.
-    if inside and (len(inside) > 1 + mentions / 10 or len(inside) >= mentions / 2):
-        part, whole = inside[0]
-        return TokenizerChoice(
-            "characters",
-            f"{len(inside):,} of {mentions:,} mentions start or end inside a word, such as "
-            f"{part!r} in {whole!r}",
-        )
+    if missed and (missed > 1 + mentions / 10 or missed >= mentions / 2):
+        return TokenizerChoice("characters", _inside_words_reason(inside, mentions))
+    if len(between_parts) > 1 + mentions / 200:
+        return TokenizerChoice("word_parts", _inside_words_reason(between_parts, mentions))
     return TokenizerChoice("words")
+
+
+def _inside_words_reason(inside: list[tuple[str, str]], mentions: int) -> str:
+    part, whole = inside[0]
+    return (
+        f"{len(inside):,} of {mentions:,} mentions start or end inside a word, such as "
+        f"{part!r} in {whole!r}"
+    )
 
 
 def count_characters(documents: Sequence[Document], *kinds: regex.Pattern[str]) -> list[int]:
@@ -86,15 +93,15 @@ def count_characters(documents: Sequence[Document], *kinds: regex.Pattern[str]) 
     return [sum(counts[each] for each in counts if kind.match(each)) for kind in kinds]
 
 
-def _mentions_inside_words(document: Document) -> Iterator[tuple[str, str]]:
-    """The text of each mention that only characters reach, and of the words around it."""
-    if not document.mentions:
-        return
-    # A file's own tokens would hide them, and raw text comes without.
-    raw, text = replace(document, tokens=None), document.text
-    words = Segmenter("words")(raw).tokens
-    if missed := [each for each in raw.mentions if not is_on_token_edges(each, words, text)]:
-        characters = Segmenter("characters")(raw).tokens
-        for mention in missed:
-            if is_on_token_edges(mention, characters, text):
-                yield mention.text_in(text), words.widened(mention, text).text_in(text)
+def _mentions_inside_words(documents: Sequence[Document], tokenizer: str) -> list[tuple[str, str]]:
+    """The text of each mention that the tokenizer reaches and words do not, and of its words."""
+    inside = []
+    for document in (each for each in documents if each.mentions):
+        # A file's own tokens would hide them, and raw text comes without.
+        raw, text = replace(document, tokens=None), document.text
+        words = Segmenter("words")(raw).tokens
+        if missed := [each for each in raw.mentions if not is_on_token_edges(each, words, text)]:
+            finer = Segmenter(tokenizer)(raw).tokens
+            reached = (each for each in missed if is_on_token_edges(each, finer, text))
+            inside += [(m.text_in(text), words.widened(m, text).text_in(text)) for m in reached]
+    return inside

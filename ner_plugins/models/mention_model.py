@@ -131,7 +131,7 @@ class MentionModel(Model):
         """The summed loss, and how many gold mentions the model can express."""
         raise NotImplementedError
 
-    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
+    def decode(self, encoded: torch.Tensor, sentences: Sequence[Words]) -> list[Predictions]:
         raise NotImplementedError
 
     def encode_rest(
@@ -231,7 +231,8 @@ class MentionModel(Model):
     ) -> list[Predictions]:
         found: dict[int, Predictions] = {}
         for group, encoded, lengths in self._encoded(indexers, sentences):
-            found.update(zip(group, self.decode(encoded, lengths), strict=True))
+            predictions = self.decode(encoded, [sentences[index] for index in group])
+            found.update(zip(group, predictions, strict=True))
             on_encoded(group, encoded, lengths)
         return self._rescorer(sentences, [found[index] for index in range(len(sentences))])
 

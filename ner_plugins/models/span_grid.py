@@ -1,5 +1,6 @@
 """One model for flat, nested and discontinuous mentions: a grid of independent span decisions."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Optional
 
@@ -12,6 +13,7 @@ from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from ner_plugins.core.tokens import Predictions
 from ner_plugins.decoding import grid
 from ner_plugins.decoding.cells import CellLayout
+from ner_plugins.features.token_batch import Words
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
 from ner_plugins.modules.encoders.bilstm import Sentences, Steps
@@ -37,6 +39,7 @@ class SpanGrid(MentionModel):
         part_threshold: Optional[float] = None,
         span_sums: bool = False,
         token_dropout: float = 0.0,
+        shared_parts: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -57,6 +60,8 @@ class SpanGrid(MentionModel):
             "threshold": threshold,
             "part_threshold": of_parts,
         }
+        if shared_parts and counts.discontinuous:
+            self._decoding["phrases"] = self.description.phrases
         self.decoder = GridHead(**self._decoding).decoder
         self.cells = SpanCells(
             encoder.get_output_dim(), cell_dim, self.width, len(self.decoder.channels), span_sums
@@ -93,8 +98,8 @@ class SpanGrid(MentionModel):
         bce = torch.nn.functional.binary_cross_entropy_with_logits
         return bce(encoded, wanted, weights, reduction="sum"), expressed
 
-    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
-        return self.decoder(encoded.detach().float().cpu().numpy(), lengths)
+    def decode(self, encoded: torch.Tensor, sentences: Sequence[Words]) -> list[Predictions]:
+        return self.decoder(encoded.detach().float().cpu().numpy(), sentences)
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         metrics = super().get_metrics(reset)

@@ -1,5 +1,6 @@
 """The stack and buffer parser for discontinuous mentions (Dai et al., ACL 2020)."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 
 from ner_plugins.core.tokens import Predictions
 from ner_plugins.decoding.oracle import derive
+from ner_plugins.features.token_batch import Words
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
 from ner_plugins.modules.encoders.bilstm import Sentences, Steps
@@ -79,7 +81,7 @@ class TransitionNer(MentionModel):
         loss = self.parser.loss(encoded, lengths, [actions for actions, _ in derivations])
         return loss, sum(len(expressed) for _, expressed in derivations)
 
-    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
+    def decode(self, encoded: torch.Tensor, sentences: Sequence[Words]) -> list[Predictions]:
         @torch.no_grad()
         def network(name: str, *arrays: np.ndarray) -> list[np.ndarray]:
             inputs = [torch.from_numpy(array).to(encoded.device) for array in arrays]
@@ -87,4 +89,4 @@ class TransitionNer(MentionModel):
                 return [output.cpu().numpy() for output in getattr(self.parser, name)(*inputs)]
 
         head = ParserHead(**self.stored_head()["settings"])
-        return head.decode(network, encoded.detach().float().cpu().numpy(), lengths)
+        return head.decode(network, encoded.detach().float().cpu().numpy(), sentences)

@@ -1,5 +1,6 @@
 """WC-LSTM with a CRF, for flat mentions in Chinese (Liu et al., NAACL 2019)."""
 
+from collections.abc import Sequence
 from typing import Any, Optional
 
 import numpy as np
@@ -13,6 +14,7 @@ from allennlp.modules import TextFieldEmbedder
 from ner_plugins.core.tokens import Predictions
 from ner_plugins.decoding import flat
 from ner_plugins.decoding.tag_decoder import TagDecoder
+from ner_plugins.features.token_batch import Words
 from ner_plugins.models.mention_model import Gold, MentionModel
 from ner_plugins.modules.dropout import Dropout
 from ner_plugins.modules.embedders.lexicon import LEXICON, LexiconEmbedder
@@ -87,6 +89,6 @@ class WcLstmCrf(MentionModel):
         tags, expressed = flat.gold_tags(self.labels, lengths, gold)
         return self.crf.loss(encoded, lengths, np.array(tags)), expressed
 
-    def decode(self, encoded: torch.Tensor, lengths: list[int]) -> list[Predictions]:
+    def decode(self, encoded: torch.Tensor, sentences: Sequence[Words]) -> list[Predictions]:
         decoder = TagDecoder(**self.stored_head()["settings"])
-        return decoder(encoded.detach().float().cpu().numpy(), lengths)
+        return decoder(encoded.detach().float().cpu().numpy(), list(map(len, sentences)))

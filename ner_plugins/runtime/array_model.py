@@ -119,7 +119,7 @@ class ArrayModel:
 
         groups = runs_within(lengths, _GROUP_TOKENS)
         encoded = np.concatenate(list(each(encode, groups))) if groups[1:] else encode(groups[0])
-        return self._head.decode(self._network, encoded, lengths)
+        return self._head.decode(self._network, encoded, sentences)
 
     def _layout(self, lengths: Sequence[int]) -> list[np.ndarray]:
         return [*steps_of(lengths), *self._head.inputs(lengths)]

@@ -10,7 +10,9 @@ from ner_plugins.decoding.cells import CellLayout
 from ner_plugins.decoding.grid import MentionCounts
 from ner_plugins.decoding.grid_decoder import GridDecoder
 from ner_plugins.decoding.parser_decoder import Network, ParserDecoder
+from ner_plugins.decoding.shared_parts import SharedPartsDecoder
 from ner_plugins.decoding.tag_decoder import TagDecoder
+from ner_plugins.features.token_batch import Words
 
 
 class Head:
@@ -20,22 +22,23 @@ class Head:
         return ()
 
     def decode(
-        self, network: Network, encoded: np.ndarray, lengths: Sequence[int]
+        self, network: Network, encoded: np.ndarray, sentences: Sequence[Words]
     ) -> list[Predictions]:
         raise NotImplementedError
 
 
 class GridHead(Head):
     def __init__(self, counts: dict[str, Any], **settings: Any) -> None:
-        self.decoder = GridDecoder(counts=MentionCounts(**counts), **settings)
+        kind = SharedPartsDecoder if "phrases" in settings else GridDecoder
+        self.decoder = kind(counts=MentionCounts(**counts), **settings)
 
     def inputs(self, lengths: Sequence[int]) -> Sequence[np.ndarray]:
         return CellLayout(lengths, self.decoder.max_width).all_spans()
 
     def decode(
-        self, network: Network, encoded: np.ndarray, lengths: Sequence[int]
+        self, network: Network, encoded: np.ndarray, sentences: Sequence[Words]
     ) -> list[Predictions]:
-        return self.decoder(encoded, lengths)
+        return self.decoder(encoded, sentences)
 
 
 class TagHead(Head):
@@ -43,9 +46,9 @@ class TagHead(Head):
         self._decoder = TagDecoder(labels, transitions)
 
     def decode(
-        self, network: Network, encoded: np.ndarray, lengths: Sequence[int]
+        self, network: Network, encoded: np.ndarray, sentences: Sequence[Words]
     ) -> list[Predictions]:
-        return self._decoder(encoded, lengths)
+        return self._decoder(encoded, list(map(len, sentences)))
 
 
 class ParserHead(Head):
@@ -53,9 +56,9 @@ class ParserHead(Head):
         self._decoder = ParserDecoder(labels, attention, history_dim)
 
     def decode(
-        self, network: Network, encoded: np.ndarray, lengths: Sequence[int]
+        self, network: Network, encoded: np.ndarray, sentences: Sequence[Words]
     ) -> list[Predictions]:
-        return self._decoder(network, network("read", encoded), lengths)
+        return self._decoder(network, network("read", encoded), list(map(len, sentences)))
 
 
 HEADS: dict[str, type[Head]] = {"grid": GridHead, "tags": TagHead, "parser": ParserHead}

@@ -91,8 +91,9 @@ class Survey:
         return ENGLISH if is_english(self.documents) else OTHER_LANGUAGE
 
     def summary(self) -> str:
+        units = self.tokenizer.replace("_", " ")
         return (
-            f"Training has {self.sentences:,} sentences, {self.tokens:,} {self.tokenizer} and "
+            f"Training has {self.sentences:,} sentences, {self.tokens:,} {units} and "
             f"{self.counts.total:,} mentions under {len(self.labels)} labels, with "
             f"{self.overlapping:,} overlaps and {self.counts.discontinuous:,} discontinuous."
         )
@@ -106,6 +107,8 @@ def choose(survey: Survey, wishes: Wishes, reasons: list[str]) -> tuple[str, Set
         reasons.append(f"Each character is a token, as {survey.tokenizer_reason}.")
         if model != "wc_lstm_crf":
             settings["filters"] = 0
+    elif survey.tokenizer == "word_parts":
+        reasons.append(f"Words are also split where capitals begin, as {survey.tokenizer_reason}.")
     settings["lexicon"] = _lexicon(survey, wishes, reasons)
     if not (settings["lexicon"] or wishes.vectors or wishes.encoder):
         reasons.append("Words are learnt from these files alone; --vectors or --encoder add more.")

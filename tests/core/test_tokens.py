@@ -2,15 +2,30 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ner_plugins import Mention
+from ner_plugins import Document, Mention
 from ner_plugins.core.sentences import split_prose
 from ner_plugins.core.tokens import TOKENIZERS, split_characters, split_words
+from ner_plugins.evaluation.reach import choose_tokenizer
 
 
 def test_words_are_letter_runs_digit_runs_and_single_signs():
     words = split_words("\ufeffflu-like  aches,20mg.. cafe\u0301 हिन्दी 在苏州").words
     expected = ["flu", "-", "like", "aches", ",", "20", "mg", ".", ".", "cafe\u0301", "हिन्दी"]
     assert words == [*expected, "在", "苏", "州"]
+
+
+def test_word_parts_begin_at_capitals_and_where_greek_meets_latin():
+    words = TOKENIZERS["word_parts"]("TauEWS GFPGluR2, TGFβ in PCRs of Mice").words
+    assert " ".join(words) == "Tau EWS GFP Glu R 2 , TGF β in PCRs of Mice"
+
+
+@pytest.mark.parametrize(
+    ("word", "tokenizer"),
+    [("Tau null", "words"), ("TauEWS", "word_parts"), ("Taunull", "characters")],
+)
+def test_the_coarsest_tokens_that_reach_the_mentions_are_chosen(word, tokenizer):
+    documents = [Document(f"{word} mice", [Mention("Gene", ((0, 3),))])] * 5
+    assert choose_tokenizer(documents).name == tokenizer
 
 
 def test_a_space_among_characters_shifts_nothing():

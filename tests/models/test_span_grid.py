@@ -22,9 +22,11 @@ from ner_plugins.decoding.grid import (
     mentions_of,
 )
 from ner_plugins.decoding.grid_decoder import MAX_CELLS_A_TOKEN, GridDecoder
-from tests.support import DEMO, found, load, record, train, write_jsonl
+from tests.support import DEMO, ROOT, found, load, record, train, write_jsonl
 
 BY_HEART = {"trainer.learning_rate_scheduler": None, "trainer.patience": None, "model.dropout": 0}
+# Its labels each have their own fragments and gaps.
+WITH_OWN_PARTS = ROOT / "fixtures/archives/1/span_grid.tar.gz"
 
 
 def test_every_shape_of_mention_is_learnt(tmp_path):
@@ -64,10 +66,10 @@ def test_decoding_is_bounded_when_every_cell_is_marked(demo_archive):
     [(None, 0.3, 0.9, False), (0.2, 0.3, 0.9, True), (0.2, 0.9, 0.3, False)],
 )
 def test_fragments_and_gaps_have_a_threshold_of_their_own(
-    demo_archive, part_threshold, part_score, envelope_score, is_found
+    part_threshold, part_score, envelope_score, is_found
 ):
     overrides = {"model.part_threshold": part_threshold}
-    model = load_archive(demo_archive("span_grid"), overrides=overrides).model
+    model = load_archive(WITH_OWN_PARTS, overrides=overrides).model
     mention, layout = (
         TokenMention(model.description.mentions.discontinuous_labels[0], (0, 2)),
         CellLayout([3], model.width),
@@ -76,11 +78,11 @@ def test_fragments_and_gaps_have_a_threshold_of_their_own(
     for label, kind, first, last in cells_of(mention):
         place = layout.first_cell[first] + last - first, model.decoder.channel_ids[label, kind]
         scores[place] = envelope_score if kind == ENVELOPE else part_score
-    assert model.decode(scores.logit(), [3]) == [[(mention, pytest.approx(0.3))] * is_found]
+    assert model.decode(scores.logit(), ["abc"]) == [[(mention, pytest.approx(0.3))] * is_found]
 
 
-def test_a_fragment_is_learnt_only_within_an_envelope_of_its_label(demo_archive):
-    model = load_archive(demo_archive("span_grid")).model
+def test_a_fragment_is_learnt_only_within_an_envelope_of_its_label():
+    model = load_archive(WITH_OWN_PARTS).model
     label, layout = (
         model.description.mentions.discontinuous_labels[0],
         CellLayout([2, 6], model.width),
@@ -94,8 +96,8 @@ def test_a_fragment_is_learnt_only_within_an_envelope_of_its_label(demo_archive)
         assert (gradient != 0).tolist() == expected
 
 
-def test_passing_over_stray_parts_loses_no_mention(demo_archive, monkeypatch):
-    model = load_archive(demo_archive("span_grid")).model
+def test_passing_over_stray_parts_loses_no_mention(monkeypatch):
+    model = load_archive(WITH_OWN_PARTS).model
     monkeypatch.setattr(MentionCounts, "plausible", staticmethod(sorted))
     monkeypatch.setattr("ner_plugins.decoding.grid_decoder.MAX_CELLS_A_TOKEN", 1000)
     layout, discontinuous = CellLayout([5], model.width), 0
@@ -113,7 +115,7 @@ def test_passing_over_stray_parts_loses_no_mention(demo_archive, monkeypatch):
             .tolist()
         ]
         expected = dict(mentions_of(cells))
-        assert dict(model.decode(logits, [5])[0]) == pytest.approx(expected)
+        assert dict(model.decode(logits, ["abcde"])[0]) == pytest.approx(expected)
         discontinuous += sum(len(cells_of(mention)) > 1 for mention in expected)
     assert discontinuous > 20
 
@@ -135,7 +137,7 @@ def test_stray_fragments_do_not_crowd_out_a_mention(monkeypatch):
     logits, channel = np.full((6, len(decoder.channels)), -9.0), decoder.channel_ids
     logits[:, channel["B", FRAGMENT]] = 9
     logits[0, channel["A", WHOLE]] = logits[2, channel["A", ENVELOPE]] = 0
-    assert decoder(logits, [3]) == [[(TokenMention("A", (0,)), 0.5)]]
+    assert decoder(logits, ["abc"]) == [[(TokenMention("A", (0,)), 0.5)]]
 
 
 @pytest.mark.parametrize("strategy", ["longest", "soft"])

@@ -6,5 +6,4 @@
   span_sums: true,
   token_dropout: 0.1,
   epochs: 22,
-  part_threshold: 0.3,
 }
