@@ -1,19 +1,26 @@
 """Knowtator's XML, as CRAFT and eHOST have it, and Knowtator 2's. The text is in another file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from lxml.etree import _Element as Element
 
 from ner_plugins.core.document import Concept, Document, Relation
-from ner_plugins.core.files import PathLike
+from ner_plugins.core.files import PathLike, is_stream
 from ner_plugins.formats.links import UNTYPED_RELATION, arrow
 from ner_plugins.formats.quotations import Annotation, checked_document, recounted
 from ner_plugins.formats.source import Source, data_files_of, files_of
-from ner_plugins.formats.xml_files import offset_of, require_root, whole_tree, xml_files
+from ner_plugins.formats.xml_files import (
+    offset_of,
+    opening_tag,
+    require_root,
+    whole_tree,
+    xml_files,
+)
 
 # A protein's isoform has a number after a hyphen, as in PR:P12757-1.
 _ONTOLOGY_CLASS = re.compile(
@@ -39,11 +46,13 @@ def read(source: Source, texts: PathLike | None = None) -> Iterator[Document]:
         by_name: dict[str, list[Source]] = {}
         for file in shelved:
             by_name.setdefault(file.name.name, []).append(file)
-        by_text: dict[Path, tuple[Source, list[Layer]]] = {}
-        for layer in (layer for file in xml_files(source, files) for layer in layers_in(file)):
-            text = _text_of(layer, by_name.get(layer.text_name, []))
-            by_text.setdefault(text.path, (text, []))[1].append(layer)
-        for text, layers in by_text.values():
+        by_text: dict[Path, tuple[Source, list[Iterable[Layer]]]] = {}
+        for file in xml_files(source, files):
+            for name, unread in _layers_by_text(file):
+                text = _text_of(file, name, by_name.get(name, []))
+                by_text.setdefault(text.path, (text, []))[1].append(unread)
+        for text, groups in by_text.values():
+            layers = list(chain.from_iterable(groups))
             if len(layers) > 1:
                 message = (
                     f"{len(layers)} files annotate this text; their mentions were put together"
@@ -68,17 +77,31 @@ def document_of(text_file: Source, layers: list[Layer]) -> Document:
     return checked_document(layers[0].file, text, annotations, None, id=id, relations=relations)
 
 
-def _text_of(layer: Layer, namesakes: list[Source]) -> Source:
+def _layers_by_text(file: Source) -> Iterator[tuple[str, Iterable[Layer]]]:
+    """The first edition names its text at the top, so the rest is read only when it is needed."""
+    root = None if is_stream(file.path) else opening_tag(file)
+    if root is not None and root.tag == "annotations":
+        yield _text_name(root, file), layers_in(file)
+    else:
+        yield from ((layer.text_name, [layer]) for layer in layers_in(file))
+
+
+def _text_name(root: Element, file: Source) -> str:
+    return _last_part(root.get("textSource", file.plain_name.stem.removesuffix(".knowtator")))
+
+
+def _text_of(file: Source, name: str, namesakes: list[Source]) -> Source:
     """The nearest file of that name. Only the name's last part counts, wherever the XML points."""
-    file = layer.file
+    if len(namesakes) == 1:
+        return namesakes[0]
     if namesakes:
         return max(namesakes, key=lambda each: len({*each.path.parents} & {*file.path.parents}))
     for folder in _USUAL_FOLDERS if file.zip_member is None else ():
-        path = file.path.parent / folder / layer.text_name
+        path = file.path.parent / folder / name
         if path.suffix.lower() in (".txt", "") and len(path.name) < 100 and path.is_file():
             return replace(file, path=path, name=PurePosixPath(path.name))
     raise file.error(
-        f"annotates {layer.text_name!r}, which was not found; put the text beside it, or name "
+        f"annotates {name!r}, which was not found; put the text beside it, or name "
         "the folder of the texts with --texts"
     )
 
@@ -87,10 +110,7 @@ def layers_in(file: Source) -> Iterator[Layer]:
     root = whole_tree(file)
     require_root(root, file, "annotations", "knowtator-project")
     if root.tag == "annotations":
-        own_name = file.plain_name.stem.removesuffix(".knowtator")
-        yield _first_edition(
-            root, Layer(file, _last_part(root.get("textSource", own_name)), [], [])
-        )
+        yield _first_edition(root, Layer(file, _text_name(root, file), [], []))
     for document in root.iterfind("document"):
         name = document.get("text-file") or f"{document.get('id')}.txt"
         yield _second_edition(document, Layer(file, _last_part(name), [], []))

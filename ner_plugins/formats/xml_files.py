@@ -19,13 +19,17 @@ _CHUNK = 1 << 16
 
 
 def root_name(source: Source) -> str | None:
-    """The top element's name without its namespace, if the file begins as XML."""
+    """None where the file is not XML."""
+    return None if (root := opening_tag(source)) is None else local_name(root)
+
+
+def opening_tag(source: Source) -> Element | None:
+    """The root with its attributes, from the start of the file alone."""
     with _chunks(source, None) as chunks:
         try:
-            root = _start_of(next(chunks, b""), source)
+            return _start_of(next(chunks, b""), source)
         except etree.XMLSyntaxError:
             return None
-    return None if root is None else local_name(root)
 
 
 def local_name(element: Element) -> str:

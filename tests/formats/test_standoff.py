@@ -124,6 +124,18 @@ def test_knowtators_fragments_and_second_edition(read, tmp_path):
     assert (city.label, city.concepts) == ("GEO", (Concept("GEO:07", "a city"),))
 
 
+def test_knowtator_joins_a_texts_layers_and_reads_one_text_at_a_time(tmp_path):
+    for name in "visit", "later":
+        save(tmp_path / f"{name}.txt", sample("knowtator/visit.txt"))
+    save(tmp_path / "a.xml", sample(KNOWTATOR))
+    save(tmp_path / "b.xml", '<annotations textSource="later.txt"><unclosed>')
+    save(tmp_path / "c.xml", sample(KNOWTATOR).replace('"PER"', '"NAME"'))
+    documents = read_documents(tmp_path)
+    assert set(quoted([next(documents)])) == {*VISIT, ("NAME", "Ada Lund"), ("NAME", "Bo")}
+    with pytest.raises(InputError, match="b.xml.* is not well-formed"):
+        next(documents)
+
+
 def test_an_isoform_is_a_concept_too(read):
     [visit] = read(KNOWTATOR, {'mentionClass id="LOC:0031"': 'mentionClass id="PR:P12757-1"'})
     assert (visit.mentions[1].label, visit.mentions[1].concepts[0].id) == ("PR", "PR:P12757-1")
