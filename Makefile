@@ -1,11 +1,10 @@
 # `make demo` and `make test` build the environment themselves, from Python, pip and make.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 RUNS ?= runs
 
 BIN := $(abspath $(VENV))/bin
-IS_STOCK := $(shell $(PYTHON) -c 'import sys; print("yes" * (sys.version_info < (3, 11)))')
-PIP := $(BIN)/python -m pip install --quiet -c $(if $(IS_STOCK),constraints-stock.txt,constraints.txt)
+PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
 
 # AllenNLP imports all of allennlp-models at every start if it can, so that lies apart, for tests
 # and benchmarks. The empty punkt folder keeps it from downloading one.
@@ -16,16 +15,15 @@ WITH_PEERS := PYTHONPATH=$(PEERS) NLTK_DATA=$(PEERS)/nltk_data
 
 install: $(VENV)/installed
 
-$(VENV)/installed: setup.py requirements-run.txt $(wildcard constraints*.txt)
+$(VENV)/installed: setup.py requirements-run.txt constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) -e .
 	$(PIP) --no-deps allennlp==2.10.1
 	touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed
-	$(PIP) -e '.[dev,$(if $(IS_STOCK),,ray,)models]'
-	$(PIP) --no-deps --upgrade --target $(PEERS) allennlp-models==2.10.1
-	$(if $(IS_STOCK),,$(PIP) --no-deps --upgrade --target $(PEERS) negspacy==1.1.0)
+	$(PIP) -e '.[dev,ray,models]'
+	$(PIP) --no-deps --upgrade --target $(PEERS) allennlp-models==2.10.1 negspacy==1.1.0
 	mkdir -p $(PEERS)/nltk_data/tokenizers/punkt
 	touch $@
 
@@ -78,6 +76,9 @@ archives = $(2:%=$(1)/%/model.tar.gz)
 
 # Some timings are ratios to the first release, which trains the models for them itself.
 FIRST := $(RUNS)/first-release
+FIRST_BEST := $(FIRST)/runs/cadec/best/model.tar.gz
+# It is only timed, so a little training will do.
+$(FIRST_BEST): OVERRIDES := -o '{"trainer.num_epochs": 4, "dataset_reader.max_instances": 1000}'
 
 $(FIRST)/setup.py: | $(VENV)/installed-dev
 	$(PIP) --upgrade --target $(@D) pyahocorasick
@@ -85,28 +86,36 @@ $(FIRST)/setup.py: | $(VENV)/installed-dev
 
 $(FIRST)/runs/%/model.tar.gz: | $(FIRST)/setup.py
 	cd $(FIRST) && ln -sfn $(abspath data) data && \
-	    PYTHONPATH=. $(BIN)/allennlp train training_config/$*.jsonnet -s runs/$* --force
+	    PYTHONPATH=. $(BIN)/allennlp train training_config/$*.jsonnet -s runs/$* --force $(OVERRIDES)
 
 $(RUNS)/%/model.tar.gz: | $(VENV)/installed-dev
 	$(BIN)/allennlp train training_config/$*.jsonnet -s $(@D) --force
+
+# gensim has no build for Python 3.14, so that peer has an environment of its own.
+GENSIM_PYTHON ?= python3.13
+GENSIM := $(VENV)/gensim/bin/python
+
+$(GENSIM):
+	$(GENSIM_PYTHON) -m venv $(VENV)/gensim && $@ -m pip install --quiet gensim
 
 runs/new-user/%/spacy/model-best: | $(VENV)/installed-dev
 	$(BIN)/python benchmarks/new_user.py $* spacy --steps 200
 
 bench: $(call archives,$(FIRST)/runs,$(ENGLISH) $(CHINESE))
 bench: $(call archives,$(RUNS),cadec/span_grid $(CHINESE))
-bench: $(TAGGER) $(BEST) $(SPACY)
+bench: $(TAGGER) $(BEST) $(FIRST_BEST) $(SPACY) $(GENSIM)
 	$(BIN)/python benchmarks/interfaces.py $(FIRST) \
 	    --english $(call archives,$(FIRST)/runs,$(ENGLISH)) \
-	    --chinese $(call archives,$(FIRST)/runs,$(CHINESE))
+	    --chinese $(call archives,$(FIRST)/runs,$(CHINESE)) \
+	    --best $(FIRST_BEST) $(BEST:.tar.gz=.ner)
 	$(BIN)/python benchmarks/commands.py --english $(RUNS)/cadec/span_grid/model.tar.gz \
 	    --chinese $(call archives,$(RUNS),$(CHINESE)) --tagger $(TAGGER)
 	$(BIN)/python benchmarks/serve.py $(RUNS)/cadec/span_grid/model.ner
-	$(BIN)/python benchmarks/embedders.py transformer $(BEST)
+	$(BIN)/python benchmarks/embedders.py transformer $(FIRST_BEST)
 	$(BIN)/python benchmarks/embedders.py elmo
 	$(WITH_PEERS) $(BIN)/python benchmarks/wc_lstm.py
 	$(BIN)/python benchmarks/transition.py --settings paper
 	$(BIN)/python benchmarks/taggers.py speed
 	$(BIN)/python benchmarks/formats.py
 	$(BIN)/python benchmarks/formats.py --readers
-	$(BIN)/python benchmarks/vectors.py
+	$(BIN)/python benchmarks/vectors.py --gensim-python $(GENSIM)

@@ -4,7 +4,7 @@ spaCy imports this for every pipeline, whether or not it has the component. It l
 package because importing the package is how AllenNLP is told to take the plugin.
 """
 
-from typing import Any, Optional
+from typing import Any
 
 from spacy.language import Language
 
@@ -19,7 +19,7 @@ def make_component(
     spans_key: str = "sc",
     set_ents: bool = True,
     cuda_device: int = -1,
-    threshold: Optional[float] = None,  # spaCy on Python 3.10 cannot check `float | None`.
+    threshold: float | None = None,
 ) -> Any:
     from ner_plugins.spacy_component import MentionFinder
 

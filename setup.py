@@ -30,15 +30,8 @@ TRAINING = [
     "urllib3>=2",  # earlier releases let a download that was cut short pass
 ]
 
-# AllenNLP's own pins resolve on Python 3.10 alone.
-STOCK_STACK = [
-    "allennlp==2.10.1",
-    "fastapi<0.100",  # later releases fail on the pydantic 1.8 that its spaCy needs
-    "numpy<2",
-]
-
-# On later Pythons it is installed with --no-deps, so what it really imports is declared here.
-CURRENT_STACK = [
+# AllenNLP's own pins no longer resolve, so it is installed with --no-deps. It imports these.
+FOR_ALLENNLP = [
     "base58",
     "cached-path",
     "dill",
@@ -51,7 +44,7 @@ CURRENT_STACK = [
     "numpy>=2",
     "onnx-ir",  # ONNX Runtime's quantiser imports it, and does not declare it
     "pytest",
-    "scikit-learn",
+    "scikit-learn>=1.10",
     "sentencepiece",
     "spacy>=3.8,<4",
     "tensorboardX",
@@ -68,7 +61,6 @@ RAY = ["ray[data]>=2.61"]
 
 DEV = [
     "dkpro-cassis>=0.10",
-    "gensim",
     "httpx",
     "hypothesis",
     "mypy",
@@ -82,11 +74,6 @@ DEV = [
     "types-tabulate",
 ]
 
-
-def on_python(versions, requirements):
-    return [f"{requirement}; python_version {versions}" for requirement in requirements]
-
-
 setup(
     name="ner-plugins",
     version="0.2.0",
@@ -94,7 +81,7 @@ setup(
     long_description=read("README.md"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
-    python_requires=">=3.10,<3.14",
+    python_requires=">=3.14",
     packages=[*find_packages(include=["ner_plugins", "ner_plugins.*"]), "ner_plugins.templates"],
     # `init` shares its templates with the recipes.
     package_dir={"ner_plugins.templates": "training_config"},
@@ -103,15 +90,8 @@ setup(
         "ner_plugins.templates": ["*.libsonnet"],
     },
     py_modules=["ner_plugins_spacy"],
-    install_requires=RUNNING
-    + TRAINING
-    + on_python("< '3.11'", STOCK_STACK)
-    + on_python(">= '3.11'", CURRENT_STACK),
-    extras_require={
-        "models": MODELS + on_python("< '3.11'", ["allennlp-models==2.10.1", "pyarrow<15"]),
-        "ray": RAY,
-        "dev": DEV,
-    },
+    install_requires=RUNNING + TRAINING + FOR_ALLENNLP,
+    extras_require={"models": MODELS, "ray": RAY, "dev": DEV},
     entry_points={
         "console_scripts": ["ner-plugins = ner_plugins.commands:main"],
         "spacy_factories": ["ner_plugins = ner_plugins_spacy:make_component"],

@@ -38,8 +38,9 @@ def commands(options: argparse.Namespace, corpus: Path, output: Path) -> dict[st
     }
     train = [*OURS, "vectors", "train", corpus, output, "--segmented"]
     train += ["--threads", str(options.threads)]
+    gensim = [options.gensim_python, "-c", GENSIM.format(options=same_settings)]
     runs = {
-        "gensim cbow": [sys.executable, "-c", GENSIM.format(options=same_settings), corpus, output],
+        "gensim cbow": [*gensim, corpus, output],
         "cbow": [*train, "--method", "cbow"],
     }
     if options.components:
@@ -62,6 +63,7 @@ def main() -> None:
     parser.add_argument("--components", type=Path, help="also time jwe, with this table")
     parser.add_argument("--sets", type=Path, nargs="+", help="also score each run on these files")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--gensim-python", default=sys.executable, help="a Python that has gensim")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         corpus = options.corpus or draw_corpus(Path(folder) / "corpus.txt")

@@ -50,7 +50,9 @@ class MentionFinder:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            yield from map(self._marked, batch, self._annotator.pipe(doc.text for doc in batch))
+            yield from map(
+                self._marked, batch, self._annotator.pipe(doc.text for doc in batch), strict=True
+            )
 
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
         """For `nlp.evaluate`, under the names that spaCy's own `ner` and `spancat` use."""
@@ -71,7 +73,7 @@ class MentionFinder:
                 self._content = self._path.read_bytes()
         return self._content
 
-    def from_bytes(self, content: bytes, exclude: Iterable[str] = ()) -> "MentionFinder":
+    def from_bytes(self, content: bytes, exclude: Iterable[str] = ()) -> MentionFinder:
         self._content = content
         vars(self).pop("_annotator", None)
         return self
@@ -80,7 +82,7 @@ class MentionFinder:
         Path(path).mkdir(exist_ok=True)
         Path(path, _SAVED_MODEL).write_bytes(self.to_bytes())
 
-    def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> "MentionFinder":
+    def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> MentionFinder:
         self._path = Path(path, _SAVED_MODEL)
         with reading(self._path):
             return self.from_bytes(self._path.read_bytes())

@@ -1,14 +1,12 @@
-"""Archives of every release, and those from the other stack, predict as they did when made."""
+"""Archives of every release predict as they did when made."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 
 from tests.support import ROOT, assert_same_predictions, load
 
-FOLDER = Path(os.environ.get("NER_PLUGINS_ARCHIVES", ROOT / "fixtures/archives"))
+FOLDER = ROOT / "fixtures/archives"
 
 
 def test_there_is_one_for_each_model():

@@ -64,7 +64,7 @@ class Description:
         return json.dumps(asdict(self) | {"lexicon_counts": counts})
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Description":
+    def from_json(cls, text: str | bytes) -> Description:
         values = json.loads(text)
         values["mentions"] = MentionCounts(**values["mentions"])
         if transformer := values["transformer"]:

@@ -29,7 +29,7 @@ class Rescoring:
     trained_validation: list[int] = field(default_factory=list)
 
     @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> "Rescoring":
+    def from_dict(cls, values: dict[str, Any]) -> Rescoring:
         parts = {"calibration": Calibration, "terms": TermTrust}
         built = {key: kind(**values[key]) for key, kind in parts.items() if values.get(key)}
         return cls(**values | built)

@@ -24,7 +24,7 @@ class Excerpt(NamedTuple):
     words: tuple[str, ...]
     spaced: tuple[bool, ...]
 
-    def in_case(self, change: Callable[[str], str]) -> "Excerpt":
+    def in_case(self, change: Callable[[str], str]) -> Excerpt:
         return Excerpt(tuple(map(change, self.words)), self.spaced)
 
 

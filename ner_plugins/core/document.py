@@ -174,7 +174,7 @@ class Document:
             labelled = mentions is not None
         self.labelled = labelled or bool(self.mentions)
 
-    def with_mentions(self, found: Iterable[Mention]) -> "Document":
+    def with_mentions(self, found: Iterable[Mention]) -> Document:
         """A labelled copy with these mentions in place of its own.
 
         A mention that is found again keeps its id and details. The details of the others go

@@ -17,7 +17,7 @@ class InputError(ValueError):
         super().__init__(message, path, line)
         self.message, self.path, self.line = message, path, line
 
-    def at(self, path: str | PathLike[str], line: int | None = None) -> "InputError":
+    def at(self, path: str | PathLike[str], line: int | None = None) -> InputError:
         """The same fault, placed by a caller who knows where it was read."""
         return InputError(self.message, path, line)
 

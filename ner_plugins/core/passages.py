@@ -60,7 +60,7 @@ class SegmentedText:
         self.cuts = [bisect_left(tokens.starts, offset) for offset in sentence_offsets]
         self.cuts.append(len(tokens.words))
 
-    def passages(self) -> Iterator["Passage"]:
+    def passages(self) -> Iterator[Passage]:
         """Every token and every gold mention of the document is in exactly one passage."""
         mentions, offsets = self.document.mentions, self.sentence_offsets
         gold_of = by_sentence(mentions, offsets)

@@ -47,14 +47,14 @@ class Tokens:
         self.words, self.starts, self.ends = words, starts, ends
 
     @classmethod
-    def at(cls, text: str, spans: Sequence[Span]) -> "Tokens":
+    def at(cls, text: str, spans: Sequence[Span]) -> Tokens:
         starts, ends = zip(*spans, strict=True) if spans else ((), ())
         return cls([text[start:end] for start, end in spans], starts, ends)
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def cut(self, first: int, stop: int) -> "Tokens":
+    def cut(self, first: int, stop: int) -> Tokens:
         return Tokens(self.words[first:stop], self.starts[first:stop], self.ends[first:stop])
 
     def positions(self, mention: Mention) -> tuple[int, ...]:

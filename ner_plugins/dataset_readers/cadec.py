@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.data import DatasetReader
 
@@ -37,7 +37,7 @@ class CadecReader(MentionsReader):
     def __init__(
         self,
         corpus: str = "data/cadec/CADEC.v2.zip",
-        types: Optional[list[str]] = None,
+        types: list[str] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)

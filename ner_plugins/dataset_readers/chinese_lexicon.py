@@ -1,6 +1,6 @@
 """The reader for Chinese: a token a character, with the words of a lexicon."""
 
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.data import DatasetReader, TokenIndexer
 
@@ -14,11 +14,11 @@ from ner_plugins.modules.embedders.lexicon import LEXICON
 class ChineseLexiconReader(MentionsReader):
     def __init__(
         self,
-        lexicon: Optional[str] = None,
+        lexicon: str | None = None,
         lexicon_encoding: str = "utf-8",
         single_characters: bool = False,
         bigrams: bool = False,
-        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        token_indexers: dict[str, TokenIndexer] | None = None,
         tokenizer: str = "characters",
         **kwargs: Any,
     ) -> None:

@@ -1,7 +1,6 @@
 """Our features as AllenNLP's token indexers. Each takes a whole batch, with no `Token` objects."""
 
 from collections import Counter as Counts
-from typing import Optional
 
 import numpy as np
 import torch
@@ -35,7 +34,7 @@ class BatchIndexer(TokenIndexer):
     """A subclass counts what it needs of the training words, and builds its feature from the
     vocabulary that they gave."""
 
-    _built: Optional[tuple[Vocabulary, Feature]] = None
+    _built: tuple[Vocabulary, Feature] | None = None
 
     def count_words(self, words: Words, counter: Counter) -> None:
         raise NotImplementedError

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.data import DatasetReader, Instance, TokenIndexer
 
@@ -23,10 +23,10 @@ class MentionsReader(DatasetReader):
 
     def __init__(
         self,
-        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        token_indexers: dict[str, TokenIndexer] | None = None,
         tokenizer: str = "words",
-        format: Optional[str] = None,
-        format_options: Optional[dict[str, Any]] = None,
+        format: str | None = None,
+        format_options: dict[str, Any] | None = None,
         encoding: str = "utf-8",
         sentences: str = "prose",
         normalise: bool = True,

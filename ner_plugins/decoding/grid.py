@@ -151,7 +151,7 @@ class MentionCounts:
                 self.discontinuous_labels = sorted({*self.discontinuous_labels, mention.label})
             placed.add(mention)
 
-    def merge(self, other: "MentionCounts") -> None:
+    def merge(self, other: MentionCounts) -> None:
         self.total += other.total
         self.widest = max(self.widest, other.widest)
         self.discontinuous += other.discontinuous

@@ -122,11 +122,11 @@ class TagSums:
         return np.block([[weights, np.zeros_like(weights)], [np.zeros_like(weights), weights.T]])
 
     @cached_property
-    def _forward(self) -> "_Graph":
+    def _forward(self) -> _Graph:
         return _Graph(self._transitions)
 
     @cached_property
-    def _backward(self) -> "_Graph":
+    def _backward(self) -> _Graph:
         return _Graph(self._transitions.T)
 
 

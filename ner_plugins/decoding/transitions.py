@@ -65,7 +65,7 @@ class State(NamedTuple):
                 flags |= CAN_MERGE
         return flags
 
-    def after(self, move: int) -> "State":
+    def after(self, move: int) -> State:
         length, position, stack, _ = self
         if move == OUT:
             return State(length, position + 1, stack)

@@ -42,10 +42,10 @@ class Detailer:
         needs_vectors = self.classifier is not None and self.classifier.vector_weights is not None
         return remembering_vectors() if needs_vectors else nullcontext()
 
-    def for_labels(self, labels: Iterable[str]) -> "Detailer":
+    def for_labels(self, labels: Iterable[str]) -> Detailer:
         return replace(self, linker=replace(self.linker, labels=list(labels)))
 
-    def with_terms(self, terms: Sequence["Term"], encoder: Encoder | None) -> "Detailer":
+    def with_terms(self, terms: Sequence[Term], encoder: Encoder | None) -> Detailer:
         """A list without codes changes nothing."""
         if not any(term.code for term in terms):
             return self
@@ -82,7 +82,7 @@ class Detailer:
                 for mention in own
             ]
             concepts = list(map(self.linker(wordings, encoder).__getitem__, wordings))
-        detailed = map(_with_details, mentions, attributes, concepts)
+        detailed = map(_with_details, mentions, attributes, concepts, strict=True)
         return [
             [next(detailed) for _ in own] if text.tokens else list(own)
             for text, own in zip(texts, found, strict=True)

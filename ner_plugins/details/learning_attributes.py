@@ -19,8 +19,8 @@ from ner_plugins.evaluation.details import learnable_values, value_of
 
 logger = logging.getLogger(__name__)
 
-# scikit-learn's C, and the scale of an encoder's vectors beside the words.
-_FREEDOM, _VECTOR_SCALE, _STEPS = 30.0, 0.05, 100
+# The strength of the L2 penalty, and the scale of an encoder's vectors beside the words.
+_PENALTY, _VECTOR_SCALE, _STEPS = 1 / 30, 0.05, 100
 _LEAST_WEIGHT = 0.01
 
 
@@ -69,7 +69,7 @@ def _fitted(features: csr_matrix, targets: Sequence[int], choices: int) -> np.nd
     if len(set(targets)) > 1:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            model = LogisticRegression(C=_FREEDOM, max_iter=_STEPS).fit(features, targets)
+            model = LogisticRegression(alpha=_PENALTY, max_iter=_STEPS).fit(features, targets)
         # Of two classes, only the second has weights.
         weights[:, model.classes_[-len(model.coef_) :]] = np.c_[model.coef_, model.intercept_].T
     return weights

@@ -29,7 +29,7 @@ class Linker:
     labels: list[str] = field(default_factory=list)
     terminologies: dict[str, Terminology] = field(default_factory=dict)
 
-    def with_terms(self, terms: Iterable["Term"], encoder: Encoder | None = None) -> "Linker":
+    def with_terms(self, terms: Iterable[Term], encoder: Encoder | None = None) -> Linker:
         """These terms in place of the earlier ones. What coded mentions taught stays."""
         lessons = {name: each.lessons for name, each in self.terminologies.items()}
         lists = term_lists(terms, {name: each.codes for name, each in lessons.items()}, encoder)

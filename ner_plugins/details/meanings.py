@@ -35,7 +35,7 @@ class MeaningIndex:
     vectors: np.ndarray
 
     @classmethod
-    def of(cls, meanings: np.ndarray) -> "MeaningIndex":
+    def of(cls, meanings: np.ndarray) -> MeaningIndex:
         centre = meanings.sum(0) / (len(meanings) + _CENTRE_PRIOR)
         return cls(centre, _unit(meanings - centre).astype(np.float16))
 

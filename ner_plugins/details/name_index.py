@@ -42,7 +42,7 @@ class Postings:
     names: np.ndarray
 
     @classmethod
-    def of(cls, grams: Grams, shortest_first: np.ndarray, kept: int) -> "Postings":
+    def of(cls, grams: Grams, shortest_first: np.ndarray, kept: int) -> Postings:
         packed = grams.keys.astype(np.int64) << 32 | shortest_first.argsort()[grams.owners]
         packed.sort()
         firsts = np.flatnonzero(opens_run(packed >> 32))
@@ -67,7 +67,7 @@ class NameIndex:
     names_by_hash: np.ndarray
 
     @classmethod
-    def of(cls, names: Sequence[str]) -> "NameIndex":
+    def of(cls, names: Sequence[str]) -> NameIndex:
         """`names` are plain."""
         owners, own_keys = grams_of(names)
         keys = distinct(own_keys)

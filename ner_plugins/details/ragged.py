@@ -70,7 +70,7 @@ class Strings:
     starts: np.ndarray
 
     @classmethod
-    def of(cls, strings: Iterable[str]) -> "Strings":
+    def of(cls, strings: Iterable[str]) -> Strings:
         encoded = [each.encode("utf-8", "replace") for each in strings]
         starts = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return cls(np.frombuffer(b"".join(encoded), np.uint8), starts)

@@ -46,9 +46,7 @@ class TermList:
     meanings: MeaningIndex | None
 
     @classmethod
-    def of(
-        cls, terms: Sequence["Term"], learnt: Sequence[str], encoder: Encoder | None
-    ) -> "TermList":
+    def of(cls, terms: Sequence[Term], learnt: Sequence[str], encoder: Encoder | None) -> TermList:
         firsts: dict[str | None, Term] = {}
         labels: defaultdict[str | None, set[str]] = defaultdict(set)
         for term in terms:
@@ -73,7 +71,7 @@ class TermList:
 
 
 def term_lists(
-    terms: Iterable["Term"], learnt: Mapping[str, Sequence[str]], encoder: Encoder | None
+    terms: Iterable[Term], learnt: Mapping[str, Sequence[str]], encoder: Encoder | None
 ) -> dict[str, TermList]:
     """A list for each terminology. `learnt` has the codes that training had in each."""
     coded: defaultdict[str, list[Term]] = defaultdict(list)

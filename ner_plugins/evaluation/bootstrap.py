@@ -74,7 +74,7 @@ def _counts_by_unit(pairs: Sequence[Pair], unit: str) -> Iterator[tuple[int, int
         else:
             starts = sentence_starts(gold)
             sides = by_sentence(gold.mentions, starts), by_sentence(predicted, starts)
-            yield from map(_counts, *sides)
+            yield from map(_counts, *sides, strict=True)
 
 
 def _counts(gold: Sequence[Mention], predicted: Sequence[Mention]) -> tuple[int, int, int]:

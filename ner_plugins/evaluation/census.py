@@ -80,7 +80,7 @@ class Census:
         first_seen = self.mentions_by_text.setdefault(hash(text), mentions)
         self.conflicting_documents += first_seen != mentions
 
-    def shared_with(self, other: "Census") -> dict[str, int]:
+    def shared_with(self, other: Census) -> dict[str, int]:
         """How many of these distinct documents, and of these sentences, the other corpus has."""
         hashes = self.sentence_hashes.keys() & other.sentence_hashes.keys()
         return {

@@ -27,7 +27,7 @@ class DetailCounts:
     judged: int = 0
     right: int = 0
 
-    def __add__(self, other: "DetailCounts") -> "DetailCounts":
+    def __add__(self, other: DetailCounts) -> DetailCounts:
         pairs = self.end_to_end + other.end_to_end
         return DetailCounts(pairs, self.judged + other.judged, self.right + other.right)
 
@@ -60,7 +60,7 @@ class DetailScorer:
                 self._found_right[mention.label] += 1
                 self._compare(wanted[mention], given)
 
-    def merge(self, other: "DetailScorer") -> None:
+    def merge(self, other: DetailScorer) -> None:
         for subject, counts in other._counts.items():
             self._counts[subject] += counts
         for name, labels in other._labels.items():

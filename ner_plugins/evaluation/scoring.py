@@ -21,7 +21,7 @@ class Counts:
         self.predicted += len(predicted)
         self.gold += len(gold)
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(
             self.correct + other.correct, self.predicted + other.predicted, self.gold + other.gold
         )
@@ -74,7 +74,7 @@ class Scorer:
             self.shapes["discontinuous_sentences"].add(gold, predicted)
         self.shapes["nested"].add(overlapping(gold), overlapping(predicted))
 
-    def merge(self, other: "Scorer") -> None:
+    def merge(self, other: Scorer) -> None:
         for label, counts in other.labels.items():
             self.labels[label] += counts
         for shape, counts in other.shapes.items():

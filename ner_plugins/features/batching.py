@@ -1,9 +1,6 @@
 """Grouping texts so that memory is bounded and little work goes to padding."""
 
 from collections.abc import Callable, Iterable, Iterator, Sized
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 # Enough sentences to find company of like length for each, yet only a few megabytes.
 BATCH_CHARACTERS = 200_000
@@ -15,7 +12,7 @@ MAX_GROUP_TOKENS = 8192
 PIECE_PADDING_ROWS = 3
 
 
-def batches_of(
+def batches_of[Item](
     items: Iterable[Item], text_of: Callable[[Item], Sized], characters: int = BATCH_CHARACTERS
 ) -> Iterator[list[Item]]:
     """Runs of items, each closed by the one that takes its texts to `characters`."""

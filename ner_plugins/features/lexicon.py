@@ -62,7 +62,7 @@ class Lexicon:
         self._single_characters = bool(single_characters.any())
 
     @classmethod
-    def of(cls, words: Iterable[str], single_characters: bool = False) -> "Lexicon":
+    def of(cls, words: Iterable[str], single_characters: bool = False) -> Lexicon:
         """A match names its word by position in `words`; of words that are alike, the first."""
         keys = list(map(_without_spaces, words))
         sizes = np.fromiter(map(len, keys), np.int64, len(keys))
@@ -107,7 +107,7 @@ class Lexicon:
         return Matches(words[order], first[order], stop[order] - 1)
 
     def _grow(
-        self, text: "_RollingHash", edges: np.ndarray, sentence_stops: np.ndarray, width: int
+        self, text: _RollingHash, edges: np.ndarray, sentence_stops: np.ndarray, width: int
     ) -> np.ndarray:
         """Rows of the word, first token and stop of every match of at least `width` tokens."""
         found, firsts = [], np.arange(len(sentence_stops))

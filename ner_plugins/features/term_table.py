@@ -32,7 +32,7 @@ class TermMatch(NamedTuple):
     name_hash: int
 
 
-def group_of(term: "Term") -> str:
+def group_of(term: Term) -> str:
     return term.label or term.branch or ""
 
 
@@ -57,7 +57,7 @@ class TermTable:
         self._group_ids, self._groups = np.frombuffer(b64decode(group_ids), _GROUP), groups
 
     @classmethod
-    def of(cls, names: Sequence[Words], groups: Sequence[str]) -> "TermTable":
+    def of(cls, names: Sequence[Words], groups: Sequence[str]) -> TermTable:
         """A name that is given twice has its first group."""
         distinct, ids = np.unique(np.array(groups, object), return_inverse=True)
         every = np.concatenate([name_hashes(names), *(each for _, each in _beginnings(names))])

@@ -53,7 +53,7 @@ class TextPieces(PieceReader):
         encodings = list(map(self._encoding, excerpts))
         # The tokenizer may drop all of a text, which still needs a row of the right width.
         outputs = self.outputs([each.ids or [self.unknown] for each in encodings], read)
-        return list(map(_token_means, outputs, encodings))
+        return list(map(_token_means, outputs, encodings, strict=True))
 
     def ignores_case(self) -> bool:
         normaliser = self.splitter.normalizer

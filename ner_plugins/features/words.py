@@ -23,7 +23,7 @@ def word_form(word: str, lowercase: bool) -> str:
 
 
 def bigrams_of(words: Words) -> Iterable[str]:
-    return map(add, words, chain(words[1:], " "))
+    return map(add, words, chain(words[1:], " "), strict=False)
 
 
 def spelling(word: str, max_characters: int) -> str:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from ner_plugins.core.document import NOTHING, Document, Span
 from ner_plugins.core.errors import InputError
@@ -12,7 +12,6 @@ from ner_plugins.formats.source import Source
 from ner_plugins.formats.target import Target
 
 Record = dict[str, Any]
-Parsed = TypeVar("Parsed")
 
 UNREADABLE = "the record is nested too deeply, or has a number of thousands of digits; mend it"
 
@@ -53,7 +52,7 @@ def read_records(source: Source, in_collection: bool = False) -> Iterator[tuple[
                     record, position = _decode(buffer, position)
                 except json.JSONDecodeError as error:
                     fault = error
-                except (RecursionError, ValueError):
+                except RecursionError, ValueError:
                     raise source.error(UNREADABLE, line) from None
                 else:
                     yield line, record if first == "{" else from_pair(record, source, line)
@@ -101,7 +100,7 @@ def _may_be_cut(fault: json.JSONDecodeError) -> bool:
     return fault.msg.startswith("Unterminated") or len(fault.doc) - fault.pos < _LONGEST_WORD
 
 
-def parsed_records(
+def parsed_records[Parsed](
     source: Source, parse: Callable[[Record, Source, int], Parsed]
 ) -> Iterator[Parsed]:
     for line, record in read_records(source):

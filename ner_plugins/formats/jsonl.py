@@ -138,7 +138,7 @@ def _annotation(mention: Record) -> Annotation:
         )
         try:
             [[start, end]] = mention["spans"]
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             start = end = None
         if (
             type(start) is type(end) is int

@@ -27,7 +27,7 @@ def read(source: Source, spans_key: str | None = None) -> Iterator[Document]:
     content = source.content(MAX_MEGABYTES)
     try:
         docs = DocBin().from_bytes(content)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise source.error("is not a DocBin; save it with spaCy's DocBin.to_disk") from None
     for doc in docs.get_docs(Vocab()):
         spans = list(doc.spans.get(spans_key or SPANCAT_KEY, ()))

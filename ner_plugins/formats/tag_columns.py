@@ -5,15 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import TypeVar
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.decoding.tags import Run, Tag, decode_tags, detect_scheme, is_tag, parse_tag
 from ner_plugins.formats.columns import SAMPLED_SENTENCES
 from ner_plugins.formats.findings import REPAIRED_TAGS
 from ner_plugins.formats.source import Source
-
-Item = TypeVar("Item")
 
 PREFIX_FIRST, PREFIX_LAST, NO_PREFIX = "B-PER", "PER-B", "PER"
 
@@ -23,7 +20,7 @@ _PREFIX_LAST = re.compile(r"(\S.*)[-_]([BIMELSU])")
 _BETWEEN_TAGS = re.compile(r"\s*[|,]\s*")
 
 
-def sampled(items: Iterable[Item]) -> tuple[list[Item], Iterator[Item]]:
+def sampled[Item](items: Iterable[Item]) -> tuple[list[Item], Iterator[Item]]:
     """The first sentences, from which a layout is settled, and then all of them."""
     items = iter(items)
     head = list(islice(items, SAMPLED_SENTENCES))
@@ -64,7 +61,7 @@ class TagColumn:
     @classmethod
     def of(
         cls, source: Source, sample: Sequence[Sequence[str]], surely_tags: bool = False
-    ) -> "TagColumn":
+    ) -> TagColumn:
         """With `surely_tags`, a column that has no O may still be one of plain labels."""
         cells = Counter(chain.from_iterable(sample))
         is_plain = surely_tags and not any(map(is_tag, cells))

@@ -7,15 +7,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO
 
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.files import is_stream, open_file
 from ner_plugins.formats.findings import LEFT_OUT, TRIMMED, Findings
 
 WHITE_SPACE = re.compile(r"\s")
-
-Item = TypeVar("Item")
 
 
 @dataclass(slots=True)
@@ -32,7 +30,7 @@ class Target:
             yield file
 
     @contextmanager
-    def spooled(self, items: Iterable[Item]) -> Iterator[Iterator[Item]]:
+    def spooled[Item](self, items: Iterable[Item]) -> Iterator[Iterator[Item]]:
         """The items again, once all have been made, for a format that must know the last before
         it writes the first. They wait on disk."""
         with tempfile.TemporaryFile(dir=self.scratch.parent) as spool:

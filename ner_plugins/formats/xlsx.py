@@ -95,8 +95,8 @@ def _check_parts(archive: ZipFile, source: Source) -> None:
 
 
 def _chosen(
-    workbook: "Workbook", name: str | None, text_column: str | int | None, source: Source
-) -> "Sheet | None":
+    workbook: Workbook, name: str | None, text_column: str | int | None, source: Source
+) -> Sheet | None:
     """The named sheet, or else the first that has a known heading, or any cell."""
     sheets = {sheet.title: sheet for sheet in workbook.sheets}
     if not sheets:

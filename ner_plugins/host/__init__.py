@@ -2,6 +2,7 @@
 
 from ner_plugins.host import (  # noqa: F401
     archives,
+    compatibility,
     console,
     learning_curves,
     outputs,
@@ -11,6 +12,3 @@ from ner_plugins.host import (  # noqa: F401
     threads,
     vocabulary,
 )
-from ner_plugins.host.compatibility import FUSED
-
-__all__ = ["FUSED"]

@@ -1,7 +1,7 @@
 """Repairs of AllenNLP 2.10.1 for today's libraries. No other module knows about versions."""
 
 import warnings
-from typing import Any, Union
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,9 +11,6 @@ from allennlp.training.learning_rate_schedulers import (
     ReduceOnPlateauLearningRateScheduler,
 )
 from allennlp.training.optimizers import Optimizer
-
-# Keyword arguments that make AdamW take its step in one pass, where torch has that on the CPU.
-FUSED = {"fused": True} if torch.__version__ >= "2.4" else {}
 
 # Registering over it would put a line about that on screen at every start.
 del LearningRateScheduler._registry[LearningRateScheduler]["reduce_on_plateau"]
@@ -33,7 +30,7 @@ class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
         threshold_mode: str = "rel",
         threshold: float = 1e-4,
         cooldown: int = 0,
-        min_lr: Union[float, list[float]] = 0,
+        min_lr: float | list[float] = 0,
         eps: float = 1e-8,
     ) -> None:
         self.lr_scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(
@@ -61,14 +58,9 @@ cached_transformers.get_tokenizer = _get_tokenizer
 
 # The `cosine` scheduler leaves a numpy float in checkpoints. Weights-only loading stays on, and
 # learns that one type.
-if hasattr(torch.serialization, "add_safe_globals"):
-    _rebuild_scalar = np.float64(0).__reduce__()[0]
-    torch.serialization.add_safe_globals([_rebuild_scalar, np.dtype, type(np.dtype(np.float64))])  # type: ignore[list-item]
+_rebuild_scalar = np.float64(0).__reduce__()[0]
+torch.serialization.add_safe_globals([_rebuild_scalar, np.dtype, type(np.dtype(np.float64))])  # type: ignore[list-item]
 
-# No user can act on these. The host's trainer draws the first two, from a new and an old torch.
-IDLE_WARNINGS = (
-    r"`torch\.cuda\.amp\.autocast"
-    r"|User provided device_type of 'cuda', but CUDA is not available"
-    r"|scatter_reduce\(\) is in beta"
-)
+# No user can act on this, which the host's trainer draws.
+IDLE_WARNINGS = r"`torch\.cuda\.amp\.autocast"
 warnings.filterwarnings("ignore", message=IDLE_WARNINGS)

@@ -10,7 +10,7 @@ and multiplied by g. The shortcut block has no f. Whatever does not depend on th
 in p. Tensors are (direction, row, feature), and a step is a run of rows, as `Steps` lays them out.
 """
 
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from torch.autograd.function import once_differentiable
 
 GATES, STATE, OUTPUT = range(3)
 
-Skips = list[Optional[torch.Tensor]]
+Skips = list[torch.Tensor | None]
 
 
 class Cell(NamedTuple):
@@ -143,7 +143,7 @@ class _Recurrence(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, *outer: torch.Tensor) -> tuple[Optional[torch.Tensor], ...]:
+    def backward(ctx: Any, *outer: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         cell, steps, last = ctx.cell, ctx.steps, ctx.cell.output_gate
         weight, parts, states, squashed, outputs, *skips = ctx.saved_tensors
         d_parts = _slopes(cell, steps, parts, states, squashed)

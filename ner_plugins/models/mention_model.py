@@ -7,7 +7,7 @@ from functools import partial
 from inspect import signature
 from pathlib import Path
 from random import Random
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.common import Params
@@ -57,8 +57,8 @@ class MentionModel(Model):
         vocab: Vocabulary,
         window: int = 512,
         per_label: bool = False,
-        initializer: Optional[InitializerApplicator] = None,
-        pretrained_file: Optional[str] = None,
+        initializer: InitializerApplicator | None = None,
+        pretrained_file: str | None = None,
         restyled_share: float = 0.0,
         **kwargs: Any,
     ) -> None:
@@ -89,7 +89,7 @@ class MentionModel(Model):
         self._initializer, self._pretrained_file = initializer, pretrained_file
 
     @classmethod
-    def from_params(cls, params: Params, *arguments: Any, **extras: Any) -> "MentionModel":
+    def from_params(cls, params: Params, *arguments: Any, **extras: Any) -> MentionModel:
         """The threshold that a run chose stands unless the config, or an override, gives one."""
         chosen = description_of(extras["vocab"]).threshold if "vocab" in extras else None
         if chosen and "threshold" in signature(cls.__init__).parameters:

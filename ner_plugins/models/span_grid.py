@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -36,7 +36,7 @@ class SpanGrid(MentionModel):
         max_width: int = grid.MAX_WIDTH,
         threshold: float = 0.4,
         dropout: float = 0.5,
-        part_threshold: Optional[float] = None,
+        part_threshold: float | None = None,
         span_sums: bool = False,
         token_dropout: float = 0.0,
         shared_parts: bool = False,

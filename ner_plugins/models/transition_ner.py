@@ -77,7 +77,7 @@ class TransitionNer(MentionModel):
     def loss(
         self, encoded: torch.Tensor, lengths: list[int], gold: list[Gold]
     ) -> tuple[torch.Tensor, int]:
-        derivations = list(map(derive, gold, lengths))
+        derivations = list(map(derive, gold, lengths, strict=True))
         loss = self.parser.loss(encoded, lengths, [actions for actions, _ in derivations])
         return loss, sum(len(expressed) for _, expressed in derivations)
 

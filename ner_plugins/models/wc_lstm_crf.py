@@ -1,7 +1,7 @@
 """WC-LSTM with a CRF, for flat mentions in Chinese (Liu et al., NAACL 2019)."""
 
 from collections.abc import Sequence
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -34,7 +34,7 @@ class WcLstmCrf(MentionModel):
         self,
         vocab: Vocabulary,
         text_field_embedder: TextFieldEmbedder,
-        word_embedding: Optional[Lazy[WordEmbedding]] = None,
+        word_embedding: Lazy[WordEmbedding] | None = None,
         strategy: str = "average",
         hidden_size: int = 100,
         dropout: float = 0.5,

@@ -25,7 +25,7 @@ def copy_by_name(
             old_rows, new_rows = (np.ix_(*rows) for rows in zip(*shared, strict=True))
             state[key] = torch.full_like(own[key], _UNLIKELY if key.endswith("bias") else 0)
             state[key][new_rows] = weight[old_rows]
-        elif all(map(le, weight.shape, own[key].shape)):
+        elif all(map(le, weight.shape, own[key].shape, strict=False)):
             own[key][tuple(map(slice, weight.shape))] = weight
             state[key] = own[key]
     model.load_state_dict(state)

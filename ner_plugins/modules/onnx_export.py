@@ -5,7 +5,7 @@ import logging
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import onnx
@@ -14,17 +14,10 @@ from onnx import helper, numpy_helper
 
 from ner_plugins.runtime.onnx_network import argument_name, onnx_runtime
 
-# The first whose scatter can add, and the last that torch 1.12 writes.
+# The first whose scatter can add.
 _OPSET = 16
-_TRACING = {"dynamo": False} if torch.__version__ >= "2.5" else {}
 # A table of this size stays in the file, and one of the second is stored in 16 bits.
 _MAPPED_BYTES, _HALVED_BYTES = 1 << 20, 1 << 23
-
-
-class _Graph(Protocol):
-    """A class, since torch 1.12 asks `issubclass` of a translation's first annotation."""
-
-    def op(self, name: str, *inputs: Any, **attributes: Any) -> Any: ...
 
 
 class _Traced(torch.nn.Module):
@@ -61,7 +54,7 @@ def traced_graph(
                 input_names=names,
                 dynamic_axes=free_axes,
                 opset_version=_OPSET,
-                **_TRACING,  # type: ignore[arg-type]
+                dynamo=False,
             )
     finally:
         torch.onnx.unregister_custom_op_symbolic("::index_add", _OPSET)
@@ -72,7 +65,7 @@ def traced_graph(
     return model
 
 
-def _add_to_rows(graph: _Graph, base: Any, _axis: Any, rows: Any, values: Any, _scale: Any) -> Any:
+def _add_to_rows(graph: Any, base: Any, _axis: Any, rows: Any, values: Any, _scale: Any) -> Any:
     """torch's own translation of `index_add` keeps only one of the values that share a row."""
     last_axis = graph.op("Constant", value_t=torch.tensor([1]))
     return graph.op(

@@ -44,7 +44,7 @@ class MentionsPredictor(Predictor):
         passages = [instance["batch"].passage for instance in instances]
         with torch.inference_mode():
             found, _ = self._model.read_passages(passages, self._dataset_reader.token_indexers)
-        return list(map(document_to_json, map(Passage.excerpt, passages, found)))
+        return list(map(document_to_json, map(Passage.excerpt, passages, found, strict=True)))
 
     def load_line(self, line: str) -> JsonDict:
         """A line that opens with a brace is a JSON document; any other is the text itself."""
@@ -57,7 +57,7 @@ class MentionsPredictor(Predictor):
             raise InputError(
                 f"the line {line[:60]!r} is not whole JSON ({error}); give one object a line"
             ) from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise InputError(UNREADABLE) from None
 
     def dump_line(self, outputs: JsonDict) -> str:

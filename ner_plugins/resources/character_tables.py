@@ -82,7 +82,7 @@ def _hanzi_row(line: str, radicals: bool) -> _Row:
     try:
         entry = json.loads(line)
         (character,), parts = entry["character"], _LAYOUT_OR_UNKNOWN.sub("", entry[key])
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         raise InputError(
             f'expected a JSON object with one "character" and its "{key}", as in Make Me a '
             f"Hanzi's dictionary.txt, but found {line[:60]!r}; mend or remove the row"

@@ -92,6 +92,6 @@ def _unpacked(archive: Path, member: str, downloads: Path, origin: str) -> Path:
             else:
                 with zipfile.ZipFile(archive) as zipped:
                     zipped.extract(member, folder)
-    except (KeyError, tarfile.TarError, zipfile.BadZipFile):
+    except KeyError, tarfile.TarError, zipfile.BadZipFile:
         raise InputError(f"{origin} is no sound archive with {member}; fetch it again") from None
     return folder / member

@@ -34,7 +34,7 @@ class TermColumns(NamedTuple):
         return 1 + max(self.name, self.label or 0, self.code or 0, *self.synonyms)
 
     @classmethod
-    def named(cls, heading: Sequence[str], source: Source) -> "TermColumns":
+    def named(cls, heading: Sequence[str], source: Source) -> TermColumns:
         def only(patterns: Sequence[str], role: str) -> int | None:
             places = _places(heading, patterns)
             if len(places) > 1:

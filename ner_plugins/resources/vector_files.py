@@ -125,7 +125,7 @@ def _binary_rows(path: PathLike, encoding: str) -> Iterator[_Row]:
             end = space + 1 + vector.nbytes
         if body[end:].strip():
             raise ValueError("there are more rows than the header says")
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(
             "is not a whole binary word2vec file; copy it again or, if it is text, give it a name "
             "that does not end in .bin. Of a fastText model, give the .vec file",

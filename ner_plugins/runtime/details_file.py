@@ -20,5 +20,5 @@ def read_details(folder: Path) -> Detailer:
         return Detailer()
     try:
         return detailer_from(read_model_file((folder / DETAILS_FILE).read_bytes()))
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise damaged(f"its {DETAILS_FILE} cannot be read") from None

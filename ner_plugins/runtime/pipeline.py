@@ -31,10 +31,10 @@ class Pipeline:
         self.rescorer.warn_if_trained_on(documents)
         texts = list(map(self.segmenter, documents))
         if not self.detailer:
-            return list(map(Document.with_mentions, documents, self._found(texts)))
+            return list(map(Document.with_mentions, documents, self._found(texts), strict=True))
         with self.detailer.sharing_vectors():
             found = self.detailer(texts, self._found(texts), self.frozen_encoder)
-        return list(map(self.detailer.in_place_of_given, documents, found))
+        return list(map(self.detailer.in_place_of_given, documents, found, strict=True))
 
     def with_details(self, documents: Sequence[Document]) -> list[Document]:
         """The documents with their own mentions, which gain the details that they lack."""

@@ -53,7 +53,7 @@ class Rescorer:
     def after(self, predict: Predict) -> Predict:
         return lambda sentences: self(sentences, predict(sentences))
 
-    def use_terms(self, terms: Sequence["Term"], segmenter: Segmenter) -> None:
+    def use_terms(self, terms: Sequence[Term], segmenter: Segmenter) -> None:
         """In place of the list that the model was trained with."""
         assert self._trust
         groups = list(map(group_of, terms))

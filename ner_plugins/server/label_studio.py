@@ -90,7 +90,7 @@ def controls_of(config: str, labels: Sequence[str]) -> list[Control]:
     """The controls that offer any of the model's labels. No message quotes the config."""
     try:
         root = ElementTree.fromstring(config.strip())
-    except (ElementTree.ParseError, UnicodeError):
+    except ElementTree.ParseError, UnicodeError:
         raise InputError("the labelling config is not well-formed XML; correct it") from None
     data_keys = {
         text.get("name"): text.attrib["value"][1:]

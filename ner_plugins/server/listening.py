@@ -37,7 +37,7 @@ def address_of(host: str, port: int, token: str | None) -> Address:
         raise InputError(f"{port} is not a port; give one from 1 to 65535, or 0 for any free one")
     try:
         choices = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise InputError(f"{host!r} is not an address; give one such as 127.0.0.1") from None
     # A name such as localhost has both kinds of address, and more clients reach IPv4.
     family, _, _, _, (numeric, *_) = min(choices)

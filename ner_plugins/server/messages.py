@@ -63,5 +63,5 @@ async def read_json(request: Request) -> Posted:
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         message = f'the body is not JSON in UTF-8 ({error}); send {{"text": "..."}}'
         raise InputError(message) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError(UNREADABLE) from None

@@ -1,6 +1,6 @@
 """One tag for each token, from any encoder and the tags before it, by beam search."""
 
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.common import Lazy
@@ -35,12 +35,12 @@ class BeamTagger(Model):
         self,
         vocab: Vocabulary,
         text_field_embedder: TextFieldEmbedder,
-        encoder: Optional[Seq2SeqEncoder] = None,
-        hidden_dim: Optional[int] = 300,
+        encoder: Seq2SeqEncoder | None = None,
+        hidden_dim: int | None = 300,
         history: int = 2,
         beam_size: int = 5,
         tag_embedding: Lazy[Embedding] = Lazy(Embedding, embedding_dim=50),  # noqa: B008
-        pos_embedding: Optional[Lazy[Embedding]] = None,
+        pos_embedding: Lazy[Embedding] | None = None,
         input_dropout: float = 0.0,
         dropout: float = 0.0,
         label_namespace: str = "labels",
@@ -86,7 +86,7 @@ class BeamTagger(Model):
         initializer(self)
 
     def forward(
-        self, tokens: TextFieldTensors, tags: Optional[torch.Tensor] = None, **fields: Any
+        self, tokens: TextFieldTensors, tags: torch.Tensor | None = None, **fields: Any
     ) -> dict[str, Any]:
         mask = get_text_field_mask(tokens)
         context = self.decoder.context(self.encoder(self._embed(tokens, fields), mask))
@@ -124,7 +124,7 @@ class BeamTagger(Model):
             probabilities = self.decoder(context, found, tag_vectors).softmax(2)
             values, classes = probabilities.topk(min(n_best, len(self.tags)))
             outputs["n_best"] = [
-                list(map(self._ranking, *sentence))
+                list(map(self._ranking, *sentence, strict=True))
                 for sentence in zip(_unpadded(classes, mask), _unpadded(values, mask), strict=True)
             ]
         if gates:
@@ -152,7 +152,7 @@ class BeamTagger(Model):
             embedded = torch.cat([embedded, self.pos_embedding(fields[self.pos_namespace])], 2)
         return self.input_dropout(embedded)
 
-    def _tag_vectors(self) -> Optional[torch.Tensor]:
+    def _tag_vectors(self) -> torch.Tensor | None:
         return None if self.tag_embedding is None else self.tag_embedding(self.tag_ids)
 
     def _count(

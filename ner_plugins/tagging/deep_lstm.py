@@ -5,7 +5,7 @@ the same direction; a layer that has none to take has no skip and no gate for on
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
 import torch
 from allennlp.modules import Seq2SeqEncoder
@@ -59,9 +59,7 @@ class SkipLayer(torch.nn.Module):
             self.bias.unflatten(2, (-1, size))[:, :, [1, self.cell.output_gate]] = 1
             self.from_previous.mul_(0.5)
 
-    def forward(
-        self, below: torch.Tensor, skip: Optional[torch.Tensor], steps: Steps
-    ) -> torch.Tensor:
+    def forward(self, below: torch.Tensor, skip: torch.Tensor | None, steps: Steps) -> torch.Tensor:
         columns = self._cell_columns
         if self.from_below.shape[2] < self.bias.shape[2] or self.from_skip is not None:
             projected = self._with_gate_apart(below, skip)
@@ -77,7 +75,7 @@ class SkipLayer(torch.nn.Module):
             projected, skips[GATES] = (parts + to_gates[:, :, None]).flatten(2), None
         return recur(projected, self.from_previous, skips, self.cell, steps)
 
-    def _with_gate_apart(self, below: torch.Tensor, skip: Optional[torch.Tensor]) -> torch.Tensor:
+    def _with_gate_apart(self, below: torch.Tensor, skip: torch.Tensor | None) -> torch.Tensor:
         """The projection where g reads other inputs than the rest do."""
         columns = self._cell_columns
         projected = torch.baddbmm(self.bias[:, :, :columns], below, self.from_below[:, :, :columns])
@@ -98,7 +96,7 @@ class DeepLstm(Seq2SeqEncoder):
         block: Block,
         topology: str,
         dropout: float,
-        first_dropout: Optional[float],
+        first_dropout: float | None,
     ) -> None:
         super().__init__()
         require_choice("topology", topology, TOPOLOGIES)
@@ -127,7 +125,7 @@ class DeepLstm(Seq2SeqEncoder):
     def is_bidirectional(self) -> bool:
         return True
 
-    def forward(self, inputs: torch.Tensor, mask: Optional[torch.Tensor] = None) -> torch.Tensor:
+    def forward(self, inputs: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
         rows, width, _ = inputs.shape
         steps = Steps(torch.ones_like(inputs[:, :, 0]) if mask is None else mask)
         if not steps.sizes:
@@ -157,7 +155,7 @@ class SkipLstm(DeepLstm):
         skip_to: str = "output",
         gated: bool = True,
         dropout: float = 0.0,
-        first_dropout: Optional[float] = None,
+        first_dropout: float | None = None,
     ) -> None:
         require_choice("place to skip to", skip_to, (*PLACES, "none"))
         kind = "gated" if gated else "plain"
@@ -182,7 +180,7 @@ class ShortcutLstm(DeepLstm):
         outer_shortcut: str = "gated",
         gate_inputs: Sequence[str] = ("below", "previous"),
         dropout: float = 0.0,
-        first_dropout: Optional[float] = None,
+        first_dropout: float | None = None,
     ) -> None:
         for kind in (inner_shortcut, outer_shortcut):
             require_choice("kind of shortcut", kind, KINDS)

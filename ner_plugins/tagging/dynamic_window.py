@@ -5,8 +5,6 @@
 Beyond the ends of a sentence f is zero.
 """
 
-from typing import Optional
-
 import torch
 from allennlp.common.checks import check_dimensions_match
 from allennlp.modules import Seq2SeqEncoder
@@ -29,7 +27,7 @@ class DynamicWindow(Seq2SeqEncoder):
         gating: str = "scalar",
         gate_dropout: float = 0.25,
         gate_hidden_size: int = 64,
-        encoder: Optional[Seq2SeqEncoder] = None,
+        encoder: Seq2SeqEncoder | None = None,
     ) -> None:
         super().__init__()
         require_choice("gating", gating, GATINGS)
@@ -38,7 +36,7 @@ class DynamicWindow(Seq2SeqEncoder):
         self._input_size, self._radius, self._averages = input_size, radius, gating == "average"
         slots = 2 * radius + 1
         width = slots * input_size
-        self.gate: Optional[torch.nn.Module] = None
+        self.gate: torch.nn.Module | None = None
         if gating == "two_layer":
             self.gate = torch.nn.Sequential(
                 torch.nn.Linear(width, gate_hidden_size),
@@ -63,7 +61,7 @@ class DynamicWindow(Seq2SeqEncoder):
     def is_bidirectional(self) -> bool:
         return self.encoder.is_bidirectional()
 
-    def forward(self, inputs: torch.Tensor, mask: Optional[torch.Tensor] = None) -> torch.Tensor:
+    def forward(self, inputs: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
         mask = torch.ones_like(inputs[:, :, 0], dtype=torch.bool) if mask is None else mask
         windows = self._windows(inputs, mask)
         if self.gate is not None:

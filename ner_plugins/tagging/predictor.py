@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain, islice
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.common.util import JsonDict
 from allennlp.data import Batch, DatasetReader, Instance
@@ -58,7 +58,7 @@ class TokenTagsPredictor(Predictor):
             )
 
     def tag_sentences(
-        self, sentences: Sequence[Words], given_pos: Optional[Sequence[Optional[Words]]] = None
+        self, sentences: Sequence[Words], given_pos: Sequence[Words | None] | None = None
     ) -> list[JsonDict]:
         owners, words, pos = [], [], []
         for index, sentence in enumerate(sentences):
@@ -73,7 +73,7 @@ class TokenTagsPredictor(Predictor):
                 found[index][key] += tagged[key][part]
         return found
 
-    def _tag_windows(self, sentences: list[Words], pos: list[Optional[Words]]) -> list[JsonDict]:
+    def _tag_windows(self, sentences: list[Words], pos: list[Words | None]) -> list[JsonDict]:
         if self._model.pos_embedding is None:
             pos = [None] * len(sentences)
         elif lacking := [index for index, tags in enumerate(pos) if tags is None]:
@@ -98,7 +98,7 @@ class TokenTagsPredictor(Predictor):
         documents = list(map(document_from_json, inputs))
         groups = list(map(self._sentences, documents))
         words = [sentence.words for group in groups for sentence in group]
-        pos = list(chain.from_iterable(map(_given_pos, inputs, groups)))
+        pos = list(chain.from_iterable(map(_given_pos, inputs, groups, strict=True)))
         found = iter(self.tag_sentences(words, pos))
         return [
             self._output(document, group, list(islice(found, len(group))))
@@ -144,7 +144,7 @@ class TokenTagsPredictor(Predictor):
         return output | {key: [value for one in found for value in one[key]] for key in self._keys}
 
 
-def _given_pos(record: JsonDict, group: list[Tokens]) -> Sequence[Optional[Words]]:
+def _given_pos(record: JsonDict, group: list[Tokens]) -> Sequence[Words | None]:
     pos = records.optional(record, "pos", list)
     if pos is None:
         return [None] * len(group)

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Optional, Union
+from typing import Any
 
 from allennlp.common.util import lazy_groups_of
 from allennlp.data import DatasetReader, Instance, TokenIndexer
@@ -29,11 +29,11 @@ class TokenTagsReader(DatasetReader):
 
     def __init__(
         self,
-        token_indexers: Optional[dict[str, TokenIndexer]] = None,
-        token_column: Union[int, str, None] = None,
-        tag_column: Union[int, str, None] = None,
-        pos_column: Union[int, str, None] = None,
-        pos_tagger: Optional[str] = None,
+        token_indexers: dict[str, TokenIndexer] | None = None,
+        token_column: int | str | None = None,
+        tag_column: int | str | None = None,
+        pos_column: int | str | None = None,
+        pos_tagger: str | None = None,
         tagged: bool = True,
         tokenizer: str = "words",
         label_namespace: str = "labels",
@@ -51,14 +51,14 @@ class TokenTagsReader(DatasetReader):
         self._label_namespace, self._pos_namespace = label_namespace, pos_namespace
         self._pos_tagger = None if pos_tagger is None else self._tagger_in_run(Path(pos_tagger))
 
-    def parts_of_speech(self, sentences: Sequence[Words]) -> Sequence[Optional[Words]]:
+    def parts_of_speech(self, sentences: Sequence[Words]) -> Sequence[Words | None]:
         """What `pos_tagger` gives each sentence, or None without one."""
         if self._pos_tagger is None:
             return [None] * len(sentences)
         return [found["tags"] for found in self._pos_tagger.tag_sentences(sentences)]
 
     def text_to_instance(
-        self, tokens: Words, tags: Optional[Words] = None, pos: Optional[Words] = None
+        self, tokens: Words, tags: Words | None = None, pos: Words | None = None
     ) -> Instance:
         words = WordsField(tokens)
         fields = {"tokens": words}

@@ -5,8 +5,6 @@
 W₁ is applied in two parts, so that the search repeats only the one that depends on tags.
 """
 
-from typing import Optional
-
 import torch
 
 from ner_plugins.core.errors import InputError
@@ -21,7 +19,7 @@ class TagDecoder(torch.nn.Module):
         self,
         input_dim: int,
         num_tags: int,
-        hidden_dim: Optional[int],
+        hidden_dim: int | None,
         history: int,
         tag_dim: int,
         dropout: float = 0.0,
@@ -46,7 +44,7 @@ class TagDecoder(torch.nn.Module):
         return inputs if self.from_input is None else self.from_input(inputs)
 
     def forward(
-        self, context: torch.Tensor, tags: torch.Tensor, tag_vectors: Optional[torch.Tensor]
+        self, context: torch.Tensor, tags: torch.Tensor, tag_vectors: torch.Tensor | None
     ) -> torch.Tensor:
         """Logits (batch, token, tag), where each token follows the given tags."""
         if tag_vectors is not None:
@@ -61,7 +59,7 @@ class TagDecoder(torch.nn.Module):
         self,
         context: torch.Tensor,
         mask: torch.Tensor,
-        tag_vectors: Optional[torch.Tensor],
+        tag_vectors: torch.Tensor | None,
         beam_size: int,
     ) -> torch.Tensor:
         """The best tags (batch, token) that a beam finds. Sentences leave it as they end."""

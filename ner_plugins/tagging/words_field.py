@@ -1,8 +1,6 @@
 """A sentence as plain strings that reaches a model as a `TextField` would, so that AllenNLP's
 own taggers can read it too. Indexing waits for the batch."""
 
-from typing import Optional
-
 from allennlp.data import TextFieldTensors, Token, TokenIndexer, Vocabulary
 from allennlp.data.fields import SequenceField
 
@@ -18,7 +16,7 @@ class WordsField(SequenceField):
     def __init__(self, words: Words) -> None:
         self.words = words
         self.indexers: dict[str, TokenIndexer] = {}
-        self._vocab: Optional[Vocabulary] = None
+        self._vocab: Vocabulary | None = None
 
     def __len__(self) -> int:
         return len(self.words)

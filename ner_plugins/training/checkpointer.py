@@ -56,6 +56,6 @@ class AtomicCheckpointer(Checkpointer):
 
 def _save(content: dict[str, Any], path: PathLike) -> None:
     with atomic_output(path) as scratch:
-        # Where torch's own write fails it gives no reason, and torch 1.12 aborts the process.
+        # Where torch's own write fails it gives no reason.
         torch.save(content, buffer := io.BytesIO())
         scratch.write_bytes(buffer.getbuffer())

@@ -28,7 +28,7 @@ class Training(TrainModel):
     _plan: RunPlan | None = None
 
     @classmethod
-    def from_params(cls, params: Params, **extras: Any) -> "Training":
+    def from_params(cls, params: Params, **extras: Any) -> Training:
         if is_distributed():
             # A worker sets up its log before it has loaded the plugin.
             quiet_console()

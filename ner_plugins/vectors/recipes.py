@@ -16,7 +16,7 @@ target's own s or g gives the answer away, and leaves the context little to lear
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,14 +42,13 @@ class _Bag(NamedTuple):
 
 
 _EMPTY = _Bag()
-Key = TypeVar("Key")
 
 
 def _pooled(rows: Sequence[int]) -> _Bag:
     return _Bag(rows, [1.0] * len(rows), len(rows))
 
 
-def _numbered(keys: Iterable[Key], first: int) -> dict[Key, int]:
+def _numbered[Key](keys: Iterable[Key], first: int) -> dict[Key, int]:
     return {key: row for row, key in enumerate(dict.fromkeys(keys), first)}
 
 

@@ -4,15 +4,11 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from typing import TypeVar
 
 from tqdm import tqdm
 
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
 
-
-def stream_map(
+def stream_map[Job, Outcome](
     executor: Executor, function: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int
 ) -> Iterator[Outcome]:
     """`executor.map`, but drawing only a few jobs ahead, so that the stream is never held whole."""

@@ -86,7 +86,7 @@ def load(
     archive: PathLike,
     cuda_device: int = -1,
     threshold: float | None = None,
-    terms: "PathLike | Iterable[Term | str] | None" = None,
+    terms: PathLike | Iterable[Term | str] | None = None,
     keep_mentions: bool = False,
 ) -> Annotator:
     """A model.ner or a model.tar.gz. An archive can also run on the numbered GPU.
@@ -131,7 +131,7 @@ def require_threshold(threshold: float | None) -> None:
         )
 
 
-def terms_of(given: "PathLike | Iterable[Term | str] | None") -> Terms | None:
+def terms_of(given: PathLike | Iterable[Term | str] | None) -> Terms | None:
     if given is None:
         return None
     from ner_plugins.resources.terms import Term, read_terms
@@ -152,7 +152,7 @@ def _unpickled(content: bytes, name: str, *options: Any) -> Annotator:
     return load_bytes(content, name, *options)
 
 
-def load_predictor(archive: PathLike, cuda_device: int = -1) -> "MentionsPredictor":
+def load_predictor(archive: PathLike, cuda_device: int = -1) -> MentionsPredictor:
     register()
     from allennlp.common.checks import ConfigurationError
     from allennlp.models import load_archive
@@ -203,7 +203,7 @@ def _from_archive(path: Path, source: _Source) -> Annotator:
     return Annotator(_as_asked(pipeline, source), predictor._model.labels, source)
 
 
-def _as_asked(pipeline: "Pipeline", source: _Source) -> Annotate:
+def _as_asked(pipeline: Pipeline, source: _Source) -> Annotate:
     if source.terms is not None:
         pipeline = _with_terms(pipeline, source.terms, source)
     if not source.keep_mentions:
@@ -219,7 +219,7 @@ def _as_asked(pipeline: "Pipeline", source: _Source) -> Annotate:
     return pipeline.with_details
 
 
-def _with_terms(pipeline: "Pipeline", terms: Terms, source: _Source) -> "Pipeline":
+def _with_terms(pipeline: Pipeline, terms: Terms, source: _Source) -> Pipeline:
     """Any model can link to the terms' codes. Only one that was trained with terms finds them."""
     if pipeline.rescorer.has_terms:
         if not source.keep_mentions:
@@ -254,7 +254,7 @@ def _annotate_with(
     """A file that was tampered with can pass its checksum, and fail only on some texts."""
     try:
         return pipeline(documents)
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         raise InputError(f"failed on this text ({error!r:.200}); export it again", name) from error

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from ner_plugins.commands import main
 
@@ -23,6 +22,12 @@ def among_the_fixtures(tmp_path, monkeypatch):
     logging.getLogger("ner_plugins.vectors").setLevel(logging.NOTSET)
 
 
+def rows_by_word(name):
+    header, *rows = (line.split(" ") for line in Path(name).read_text("utf-8").splitlines())
+    assert header == [str(len(rows)), str(len(rows[0]) - 1)]
+    return {word: np.array(numbers, float) for word, *numbers in rows}
+
+
 def vectors(arguments):
     return main(["vectors", *shlex.split(arguments)])
 
@@ -31,8 +36,8 @@ def test_train_compose_and_evaluate(capsys, caplog):
     Path("new.txt").write_text("海水\n沙漠\n河水\n", encoding="utf-8")
     options = "--method jwe --components components.txt --epochs 20 --compose new.txt"
     assert vectors(f"{TRAIN} {options}") == 0
-    words = KeyedVectors.load_word2vec_format("out.txt")
-    characters = KeyedVectors.load_word2vec_format("out.characters.txt")
+    words = rows_by_word("out.txt")
+    characters = rows_by_word("out.characters.txt")
     assert (len(words), len(characters)) == (18 + 1, 19)
     np.testing.assert_allclose(words["海水"], (characters["海"] + characters["水"]) / 2, atol=2e-6)
     assert "nothing for 1 words with unknown characters, such as 沙漠" in caplog.text

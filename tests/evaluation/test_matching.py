@@ -33,7 +33,9 @@ def equal_ones(gold, predicted):
 
 def most_overlaps(gold, predicted):
     fewer, more = sorted([set(gold) - set(predicted), set(predicted) - set(gold)], key=len)
-    pairings = (sum(map(touch, fewer, chosen)) for chosen in permutations(more, len(fewer)))
+    pairings = (
+        sum(map(touch, fewer, chosen, strict=False)) for chosen in permutations(more, len(fewer))
+    )
     return equal_ones(gold, predicted) + max(pairings)
 
 

@@ -69,7 +69,6 @@ def test_a_member_outside_the_folder(assert_refused, tmp_path):
         assert_refused(packed(tmp_path, {name: content}), "outside the archive's folder")
 
 
-@pytest.mark.skipif(torch.__version__ < "2.6", reason="this torch has no weights-only default")
 def test_code_in_the_weights(assert_refused, members, tmp_path):
     class MakesFolder:
         def __reduce__(self):

@@ -55,7 +55,6 @@ def test_training_recovers_with_the_cosine_scheduler(tmp_path, monkeypatch, name
     assert json.loads((tmp_path / "metrics.json").read_text())["epoch"] == 2
 
 
-@pytest.mark.skipif(torch.__version__ < "2.6", reason="this torch has no weights-only default")
 def test_weights_only_loading_stays_on(tmp_path):
     torch.save({"object": Params({})}, tmp_path / "weights.th")
     with pytest.raises(pickle.UnpicklingError):

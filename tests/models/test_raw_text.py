@@ -146,7 +146,6 @@ def test_a_model_of_capitalised_names_finds_them_in_any_case(tmp_path):
         assert annotator(text).mentions == [Mention("LOC", ((11, 16),))]
 
 
-@pytest.mark.skipif(torch.__version__ < "2", reason="this torch has little autocast on the CPU")
 @pytest.mark.parametrize(
     ("name", "overrides"),
     [("span_grid", {}), ("transition", {}), ("wc_lstm", {"model.strategy": "attention"})],

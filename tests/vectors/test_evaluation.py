@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.resources.vector_files import named_rows
@@ -20,33 +19,29 @@ def read(tmp_path):
 
 @pytest.fixture
 def random_vectors():
-    """Ours and gensim's, and words to ask about: one unknown, and two that differ only in case."""
+    """And words to ask about: one unknown, and two that differ only in case. The tests expect
+    what gensim 4.4 gave for the same vectors and sets."""
     words = [*"河水江湖海洋松柏", "opec", "OPEC"]
     table = np.random.default_rng(0).normal(size=(len(words), 5)).astype(np.float32)
-    theirs = KeyedVectors(5)
-    theirs.add_vectors(words, table)
-    return Evaluator(named_rows(words, table)), theirs, [*words[:-2], "OPEC", "沙"]
+    return Evaluator(named_rows(words, table)), [*words[:-2], "OPEC", "沙"]
 
 
-def test_similarity_agrees_with_gensim(random_vectors, read, tmp_path):
-    ours, theirs, words = random_vectors
+def test_similarity_agrees_with_gensim(random_vectors, read):
+    ours, words = random_vectors
     random = np.random.default_rng(1)
     rows = [f"{a}\t{b}\t{random.integers(10)}" for i, a in enumerate(words) for b in words[:i]]
     (score,) = ours.scores(read("\n".join(rows)))
-    _, spearman, percent_unknown = theirs.evaluate_word_pairs(tmp_path / "set.txt")
-    assert score.value == pytest.approx(spearman[0])
-    assert score.covered / score.total == pytest.approx(1 - percent_unknown / 100)
+    assert score.value == pytest.approx(-0.108752, abs=1e-6)
+    assert (score.covered, score.total) == (36, 45)
 
 
-def test_analogies_agree_with_gensim(random_vectors, read, tmp_path):
-    ours, theirs, words = random_vectors
+def test_analogies_agree_with_gensim(random_vectors, read):
+    ours, words = random_vectors
     random = np.random.default_rng(1)
     rows = [" ".join(random.choice(words, 4, replace=False)) for _ in range(600)]
     scores = ours.scores(read("\n".join([": one", *rows[:200], ": two", *rows[200:]])))
-    _, sections = theirs.evaluate_word_analogies(tmp_path / "set.txt")
-    for score, section in zip(scores, sections, strict=True):
-        assert score.covered == len(section["correct"]) + len(section["incorrect"])
-        assert score.value == pytest.approx(len(section["correct"]) / score.covered)
+    assert [score.covered for score in scores] == [118, 255, 373]
+    assert [score.value for score in scores] == pytest.approx([14 / 118, 41 / 255, 55 / 373])
     assert [(s.section, s.total) for s in scores] == [("one", 200), ("two", 400), ("all", 600)]
 
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from ner_plugins.core.errors import InputError
 from ner_plugins.resources.vector_files import named_rows, read_word2vec
@@ -12,18 +11,15 @@ TABLE = np.array([[0, -0.5, 1e-9], [123456.5, -9.9999999, 0.000012], [10, 0.1, -
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v", "v.vec.gz", "v.bin", "v.1.bin.bz2"])
-def test_gensim_and_we_read_what_was_written(tmp_path, name):
+def test_what_was_written_is_read(tmp_path, name):
     write_word2vec(named_rows(WORDS, TABLE), tmp_path / name)
-    theirs = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=".bin" in name)
     ours = read_word2vec(tmp_path / name)
-    assert theirs.index_to_key == ours.words == WORDS
-    np.testing.assert_allclose([theirs.vectors, ours.table], [TABLE, TABLE], atol=6e-7, rtol=0)
+    assert ours.words == WORDS
+    np.testing.assert_allclose(ours.table, TABLE, atol=6e-7, rtol=0)
 
 
-def test_gensims_binary_is_read_and_a_cut_one_is_refused(tmp_path):
-    theirs, path = KeyedVectors(3), tmp_path / "v.bin"
-    theirs.add_vectors(WORDS, TABLE)
-    theirs.save_word2vec_format(str(path), binary=True)
+def test_gensims_binary_is_read_and_a_cut_one_is_refused(fixtures, tmp_path):
+    path = (fixtures / "by_gensim.bin").copy_into(tmp_path)  # gensim 4.4 saved WORDS and TABLE.
     assert np.array_equal(read_word2vec(path).table, TABLE)
     path.write_bytes(path.read_bytes()[:-5])
     with pytest.raises(InputError, match="not a whole binary word2vec file"):

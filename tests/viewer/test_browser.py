@@ -321,7 +321,7 @@ def test_a_word_stays_on_one_line_and_captions_stay_clear_at_any_width(page, sho
 def with_scores(**changes):
     scores = [[0.95], [0.45, 0.9], [0.6], [0.85], []]
     return [
-        replace(each, mentions=list(map(rescored, each.mentions, own)), **changes)
+        replace(each, mentions=list(map(rescored, each.mentions, own, strict=True)), **changes)
         for each, own in zip(PREDICTED, scores, strict=True)
     ]
 

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 import h5py
 import torch
@@ -31,7 +31,7 @@ class CachedElmo(TokenEmbedder):
         self,
         vocab: Vocabulary,
         options_file: str,
-        pretrained_file: Optional[str] = None,
+        pretrained_file: str | None = None,
         requires_grad: bool = False,
         cache_megabytes: int = 2048,
     ) -> None:

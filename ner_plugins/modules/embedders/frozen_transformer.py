@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -62,7 +62,7 @@ class FrozenTransformer(TokenEmbedder):
         self,
         vocab: Vocabulary,
         layers: list[int],
-        pretrained_file: Optional[str] = None,
+        pretrained_file: str | None = None,
         precision: str = "auto",
     ) -> None:
         super().__init__()
@@ -83,7 +83,7 @@ class FrozenTransformer(TokenEmbedder):
     def get_output_dim(self) -> int:
         return self.transformer.config.hidden_size
 
-    def train(self, mode: bool = True) -> "FrozenTransformer":
+    def train(self, mode: bool = True) -> FrozenTransformer:
         self.training = mode
         return self
 
@@ -161,5 +161,5 @@ def share_frozen_transformer(owner: torch.nn.Module, other: torch.nn.Module) -> 
             setattr(joined, f"token_embedder_{key}", joined._token_embedders[key])
 
 
-def frozen_transformer_in(model: torch.nn.Module) -> Optional[FrozenTransformer]:
+def frozen_transformer_in(model: torch.nn.Module) -> FrozenTransformer | None:
     return next((each for each in model.modules() if isinstance(each, FrozenTransformer)), None)

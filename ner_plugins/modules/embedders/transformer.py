@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -37,10 +37,10 @@ class Transformer(TokenEmbedder):
     def __init__(
         self,
         vocab: Vocabulary,
-        pretrained_file: Optional[str] = None,
+        pretrained_file: str | None = None,
         frozen_layers: int = 0,
         precision: str = "auto",
-        layers: Optional[int] = None,
+        layers: int | None = None,
         cache_megabytes: int = 2048,
     ) -> None:
         super().__init__()
@@ -137,7 +137,7 @@ def in_precision(precision: str, device: str) -> AbstractContextManager[Any]:
     return nullcontext()
 
 
-def transformer_network(vocab: Vocabulary, name: Optional[str], layers: Optional[int]) -> Any:
+def transformer_network(vocab: Vocabulary, name: str | None, layers: int | None) -> Any:
     """The lowest `layers` of the named one, which enters the description, or else the one that is
     described there, without its weights."""
     from transformers import AutoConfig, AutoModel
@@ -159,7 +159,7 @@ def transformer_of(vocab: Vocabulary) -> TransformerDescription:
     return described
 
 
-def _pretrained(name: str, layers: Optional[int]) -> tuple[Any, TransformerDescription]:
+def _pretrained(name: str, layers: int | None) -> tuple[Any, TransformerDescription]:
     from transformers import AutoConfig, AutoModel, AutoTokenizer
     from transformers.utils import logging
 

@@ -3,11 +3,8 @@
 import tempfile
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
 
 import numpy as np
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 class VectorCache:
@@ -20,7 +17,7 @@ class VectorCache:
         self._places: dict[Hashable, tuple[int, tuple[int, ...]]] = {}
         self._size = 0
 
-    def vectors(
+    def vectors[Key: Hashable](
         self, keys: Sequence[Key], compute: Callable[[list[Key]], list[np.ndarray]]
     ) -> list[np.ndarray]:
         if missing := [key for key in dict.fromkeys(keys) if key not in self._places]:

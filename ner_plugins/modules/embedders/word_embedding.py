@@ -7,7 +7,7 @@ move with the seen ones. t is learnt too but has rows for training words only, w
 optimizer's step small however large the table.
 """
 
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,16 +30,16 @@ class WordEmbedding(TokenEmbedder):
     rows: torch.Tensor
     table: torch.Tensor
     scale: torch.Tensor
-    projection: Optional[torch.nn.Parameter]
+    projection: torch.nn.Parameter | None
 
     def __init__(
         self,
         vocab: Vocabulary,
         embedding_dim: int,
         vocab_namespace: str = "tokens",
-        pretrained_file: Optional[str] = None,
+        pretrained_file: str | None = None,
         encoding: str = "utf-8",
-        word_length: Optional[int] = None,
+        word_length: int | None = None,
         word_dropout: float = 0.0,
         add_words: bool = True,
     ) -> None:

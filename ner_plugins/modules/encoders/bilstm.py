@@ -7,7 +7,7 @@ backward one reversed within its length.
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -19,8 +19,6 @@ from ner_plugins.modules.dropout import Dropout
 
 # Below this many tokens, a second thread costs more to start than it saves.
 _THREAD_TOKENS = 256
-
-_Result = TypeVar("_Result")
 
 
 class Sentences:
@@ -51,7 +49,7 @@ class Steps(NamedTuple):
     backward_places: torch.Tensor
 
     @classmethod
-    def of(cls, lengths: list[int], device: torch.device) -> "Steps":
+    def of(cls, lengths: list[int], device: torch.device) -> Steps:
         return cls(*(torch.from_numpy(array).to(device) for array in steps_of(lengths)))
 
 
@@ -111,7 +109,7 @@ class BidirectionalLayer(torch.nn.Module):
         return torch.cat([forward, backward], 1)
 
 
-def _both_ways(work: Callable[[int], _Result], tokens: int) -> tuple[_Result, _Result]:
+def _both_ways[Result](work: Callable[[int], Result], tokens: int) -> tuple[Result, Result]:
     if tokens < _THREAD_TOKENS or torch.get_num_threads() == 1:
         return work(0), work(1)
     with ThreadPoolExecutor(1) as pool:
