@@ -19,8 +19,9 @@ from ner_plugins.decoding.grid_decoder import GridDecoder, Marked
 SHARED = ""
 _SHARED_KINDS = (grid.ENVELOPE, grid.FRAGMENT, grid.GAP)
 
-# In the loss, since the rest of the grid would drown these few cells.
-_ENVELOPE_LOSS_WEIGHT, _PART_LOSS_WEIGHT = 5, 2
+# In the loss, marked envelopes weigh about as much as this share of the mentions, since the rest
+# of the grid would drown a few. Their weight stays between 1 and the limit.
+_ENVELOPE_SHARE, _MAX_ENVELOPE_LOSS_WEIGHT = 0.1, 5
 # A candidate has an envelope and parts whose logits are above these.
 LEAST_ENVELOPE_LOGIT, LEAST_PART_LOGIT = -3.5, -1.0
 # Logistic regression on held-out articles of CRAFT gave these. Stored models depend on them.
@@ -60,8 +61,9 @@ class SharedPartsDecoder(GridDecoder):
         targets, weights, expressed = super().targets(gold, lengths)
         rows, channels = np.divmod(np.flatnonzero(targets), targets.shape[1])
         is_envelope = self._kinds[channels] == grid.ENVELOPE
-        weights[rows[is_envelope], channels[is_envelope]] = _ENVELOPE_LOSS_WEIGHT
-        weights[:, self._learnt_within] *= _PART_LOSS_WEIGHT
+        wanted = _ENVELOPE_SHARE * self._counts.total / self._counts.discontinuous
+        weight = np.clip(wanted, 1, _MAX_ENVELOPE_LOSS_WEIGHT)
+        weights[rows[is_envelope], channels[is_envelope]] = weight
         return targets, weights, expressed
 
     def _channels(self, labels: Sequence[str]) -> list[tuple[str, int]]:
