@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cosine
+from scipy.stats import spearmanr
 
 from ner_plugins.commands import main
 
@@ -45,7 +47,10 @@ def test_train_compose_and_evaluate(capsys, caplog):
 
     assert vectors("evaluate out.txt similarity.txt analogy.txt job_place.txt --json") == 0
     scores = json.loads(capsys.readouterr().out)
-    assert scores[0]["value"] == pytest.approx(words.evaluate_word_pairs("similarity.txt")[1][0])
+    pairs = [line.split() for line in Path("similarity.txt").read_text("utf-8").splitlines()]
+    known = [(a, b, rating) for a, b, rating in pairs if a in words and b in words]
+    likeness = [(-cosine(words[a], words[b]), float(rating)) for a, b, rating in known]
+    assert scores[0]["value"] == pytest.approx(spearmanr(likeness).statistic)
     assert [(s["kind"], s["section"], s["covered"], s["total"]) for s in scores] == [
         ("similarity", "all", 7, 8),
         ("analogy", "water", 2, 2),

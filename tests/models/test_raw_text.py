@@ -150,7 +150,9 @@ def test_a_model_of_capitalised_names_finds_them_in_any_case(tmp_path):
     ("name", "overrides"),
     [("span_grid", {}), ("transition", {}), ("wc_lstm", {"model.strategy": "attention"})],
 )
-def test_training_follows_autocast(tmp_path, name, overrides):
+def test_training_follows_autocast(tmp_path, monkeypatch, name, overrides):
+    # The CPU stands in for a GPU here, and oneDNN has an LSTM in bfloat16 only for some CPUs.
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     params = recipe(f"demo/{name}", **overrides, **{"dataset_reader.max_instances": 16})
     prepare_environment(params)
     loop = TrainModel.from_params(params, serialization_dir=str(tmp_path), local_rank=0)

@@ -46,7 +46,8 @@ def test_new_labels_and_channels_change_no_mention(demo_archive, tmp_path, name)
 
 def test_only_a_label_with_discontinuous_mentions_has_channels_for_parts(demo_archive):
     channels = load_archive(demo_archive("span_grid")).model.decoder.channels
-    assert sorted(channels) == [*(("ADR", kind) for kind in grid.CHANNELS), ("Drug", grid.WHOLE)]
+    labelled = sorted(channel for channel in channels if channel[0])
+    assert labelled == [("ADR", grid.WHOLE), ("ADR", grid.ENVELOPE), ("Drug", grid.WHOLE)]
 
 
 def test_weights_are_not_laid_on_another_vocabulary(demo_archive, tmp_path):

@@ -124,5 +124,5 @@ def test_the_server_describes_its_model_and_itself(client, model):
     assert set(paths) == {"/annotate", "/info", "/health", "/setup", "/predict", "/webhook"}
     described = paths["/annotate"]["post"]["responses"]["200"]["content"]["application/json"]
     mention = described["schema"]["anyOf"][0]["properties"]["mentions"]["items"]
-    assert set(mention["properties"]) == set(RASH)
+    assert set(mention["properties"]) == {*RASH, "attributes", "concepts"}
     assert client("/docs").status == client("/redoc").status == 404

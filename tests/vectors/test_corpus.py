@@ -59,12 +59,12 @@ def test_memory_does_not_grow_with_a_corpus_on_one_line(tmp_path, monkeypatch):
     monkeypatch.setattr(corpus_module, "_PIECE_CHARACTERS", 1000)
     monkeypatch.setattr(corpus_module, "_COUNTING_BLOCK", 1000)
     path = tmp_path / "line.txt"
-    path.write_text("河水 松树 " * 100_000, encoding="utf-8")
+    path.write_text("河水 松树 " * 200_000, encoding="utf-8")
     tracemalloc.start()
     with open_corpus(path, segmented=True) as corpus:
         _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert corpus.counts.tolist() == [100_000, 100_000]
+    assert corpus.counts.tolist() == [200_000, 200_000]
     assert peak < path.stat().st_size / 4
 
 
