@@ -25,7 +25,7 @@ from ner_plugins.workflows.loading import load, terms_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("archive", type=Path, metavar="ARCHIVE", help="a trained model.tar.gz")
+    parser.add_argument("archive", type=Path, metavar="MODEL", help="a model.ner or a model.tar.gz")
     parser.add_argument("input", type=Path, metavar="INPUT", help="the texts, in any format")
     parser.add_argument("output", metavar="OUTPUT", help="a file or -; for brat, a folder")
     parser.add_argument("--to", choices=WRITABLE, metavar="FORMAT", help="the output's format")
