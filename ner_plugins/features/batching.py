@@ -8,8 +8,6 @@ BATCH_CHARACTERS = 200_000
 _DOCUMENT_CHARACTERS = 20
 # A group is closed at this many padded tokens, which bounds memory in prediction.
 MAX_GROUP_TOKENS = 8192
-# Padding this many rows costs a transformer about as much as one more pass.
-PIECE_PADDING_ROWS = 3
 
 
 def batches_of[Item](
@@ -28,7 +26,7 @@ def batches_of[Item](
 
 
 def like_lengths(
-    lengths: list[int], padding_rows: int, tokens: int = MAX_GROUP_TOKENS
+    lengths: list[int], padding_rows: float, tokens: int = MAX_GROUP_TOKENS
 ) -> Iterator[list[int]]:
     """Indices, longest first, in groups. One is closed when its padding would fill more than
     `padding_rows` rows, which should be about what starting another costs."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ner_plugins.archives.description import WordPieces
 from ner_plugins.core.passages import overlapping_windows
-from ner_plugins.features.batching import PIECE_PADDING_ROWS, like_lengths
+from ner_plugins.features.batching import like_lengths
 from ner_plugins.features.token_batch import TokenBatch, mask_of
 from ner_plugins.features.words import Arrays
 
@@ -19,6 +19,8 @@ from ner_plugins.features.words import Arrays
 MAX_PIECES = 16
 # The pieces of one pass through the network.
 _PASS_PIECES = 1024
+# Excerpts are long, so even a part of one costs more than another pass.
+_PADDING_ROWS = 0.3
 
 # The network: from rows of pieces and their mask to a vector for each piece.
 Read = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -58,7 +60,7 @@ class PieceReader(WordPieces):
         by_text = [list(self.windows(ids)) for ids in texts]
         marked, owned = zip(*chain.from_iterable(by_text), strict=True)
         kept: dict[int, np.ndarray] = {}
-        for rows in like_lengths(list(map(len, marked)), PIECE_PADDING_ROWS, _PASS_PIECES):
+        for rows in like_lengths(list(map(len, marked)), _PADDING_ROWS, _PASS_PIECES):
             outputs = read(*self.rectangle([marked[row] for row in rows]))
             kept |= {row: output[owned[row]] for row, output in zip(rows, outputs, strict=True)}
         in_order = map(kept.pop, range(len(marked)))

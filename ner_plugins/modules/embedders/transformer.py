@@ -14,13 +14,15 @@ from llvmlite.binding import get_host_cpu_features
 
 from ner_plugins.archives.description import TransformerDescription, WordPieces
 from ner_plugins.core.errors import InputError, require_choice
-from ner_plugins.features.batching import PIECE_PADDING_ROWS, like_lengths
+from ner_plugins.features.batching import like_lengths
 from ner_plugins.modules.described import description_of
 from ner_plugins.modules.embedders.sentence_cache import SentenceCache
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 # The pieces that are read at once, unless the model takes fewer. Some state no limit.
 _MOST_PIECES = 512
+# Padding this many sentences costs about as much as one more pass.
+_PADDING_ROWS = 3
 # These are their embeddings and then their layers, with nothing between or after, so a pass can
 # stop at any layer and go on from there later.
 _PLAIN_STACKS = ("bert", "camembert", "distilbert", "mpnet", "roberta", "xlm-roberta")
@@ -65,7 +67,7 @@ class Transformer(TokenEmbedder):
         # Row -1 takes the marks, the padding and the pieces that are only context.
         sums = torch.zeros(sizes.numel() + 1, self.get_output_dim(), device=pieces.device)
         row_lengths = lengths.tolist()
-        for rows in like_lengths(row_lengths, PIECE_PADDING_ROWS):
+        for rows in like_lengths(row_lengths, _PADDING_ROWS):
             width = row_lengths[rows[0]]
             is_real = torch.arange(width, device=pieces.device) < lengths[rows][:, None]
             with in_precision(self._precision, pieces.device.type):
