@@ -22,6 +22,7 @@ COMMANDS = {
     "init": "write a training config that suits your files",
     "cross-validate": "score a config on every annotated document, a fold at a time",
     "annotate": "label files or folders with a trained model",
+    "select": "choose the documents most worth annotating next",
     "export": "make a model.ner, which runs without torch, from an archive",
     "info": "describe a trained model",
     "serve": "answer requests for a model over HTTP, with a page to try it",

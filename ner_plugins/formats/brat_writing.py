@@ -24,9 +24,11 @@ _LONGEST_NAME = 200  # bytes; file systems allow 255
 _ID = re.compile(r"[TREAMN#][0-9][\w.-]*", re.ASCII)
 
 
-def write(documents: Iterable[Document], target: Target) -> None:
+def write(documents: Iterable[Document], target: Target, labels: Iterable[str] = ()) -> None:
+    """brat offers the `labels` too, though no document has them."""
     target.scratch.mkdir()
     configuration = _Configuration(target)
+    configuration.entities.update(map(configuration.name, labels))
     for number, document in enumerate(documents, 1):
         stem = _free_stem(f"{number:08}" if document.id is None else str(document.id), target)
         Path(f"{stem}.txt").write_bytes(document.text.encode())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from html import escape
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -233,6 +234,15 @@ def write(documents: Iterable[Document], target: Target) -> None:
 
     with target.spooled(drafts()) as spool:
         records.write_records((task(*draft) for draft in spool), target, array=True)
+
+
+def labelling_config(labels: Iterable[str]) -> str:
+    """The labelling interface that shows what `write` wrote."""
+    choices = "".join(f'    <Label value="{escape(label)}"/>\n' for label in labels)
+    return (
+        f'<View>\n  <Labels name="label" toName="text">\n{choices}  </Labels>\n'
+        '  <Text name="text" value="$text"/>\n</View>\n'
+    )
 
 
 def _data(document: Document) -> Record:
