@@ -27,11 +27,10 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.n < 1:
         raise InputError(f"-n {arguments.n} would choose nothing; give 1 or more")
     format = arguments.to or output_format(output, pool.format)
-    inputs = [pool, *model_files(arguments.model)]
-    guard_outputs([output], inputs, output_kind(output, format))
-    config = None
-    if format == "label-studio" and not is_stream(output):
-        guard_outputs([config := Path(f"{output}.config.xml")], inputs)
+    has_config = format == "label-studio" and not is_stream(output)
+    config = Path(f"{output}.config.xml") if has_config else None
+    inputs = pool, *model_files(arguments.model)
+    guard_outputs([output, config], inputs, output_kind(output, format))
     chosen, labels, candidates, passed_over = select(arguments.model, pool, arguments.n)
     options = {"labels": labels} if format == "brat" else {}
     losses = write_documents(chosen, output, format, **options)

@@ -141,6 +141,8 @@ def _recorded_calls(network: ArrayNetwork, features: dict[str, Feature], head: P
     entry = next(iter(network.model.description.lexicon_counts), "a").split()
     for lengths in _SAMPLE_LENGTHS + _LARGE_SAMPLE_LENGTHS * is_stepped:
         model([_alone(*entry, *("abcdefghijkl"[:size] for size in range(1, n))) for n in lengths])
+    if TRANSFORMER in calls:  # Its passes may each have had one row, which would fix that axis.
+        calls[TRANSFORMER].append(tuple(each.repeat(2, 0) for each in calls[TRANSFORMER][0]))
     return calls
 
 
