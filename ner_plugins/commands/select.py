@@ -29,8 +29,8 @@ def run(arguments: argparse.Namespace) -> None:
     format = arguments.to or output_format(output, pool.format)
     has_config = format == "label-studio" and not is_stream(output)
     config = Path(f"{output}.config.xml") if has_config else None
-    inputs = pool, *model_files(arguments.model)
-    guard_outputs([output, config], inputs, output_kind(output, format))
+    kind = output_kind(output, format)
+    guard_outputs([output, config], [pool, *model_files(arguments.model)], kind)
     chosen, labels, candidates, passed_over = select(arguments.model, pool, arguments.n)
     options = {"labels": labels} if format == "brat" else {}
     losses = write_documents(chosen, output, format, **options)
