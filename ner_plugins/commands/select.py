@@ -35,8 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
     options = {"labels": labels} if format == "brat" else {}
     losses = write_documents(chosen, output, format, **options)
     print(f"chose {len(chosen):,} of {counted(candidates, 'document')} for {output} ({format})")
-    for kind, count in (passed_over + losses).items():
-        print(f"  {kind}: {count:,}")
+    for cause, count in (passed_over + losses).items():
+        print(f"  {cause}: {count:,}")
     if config:
         with atomic_output(config) as scratch:
             scratch.write_text(labelling_config(labels), encoding="utf-8")
