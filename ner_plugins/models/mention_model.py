@@ -23,7 +23,12 @@ from ner_plugins.core.document import Mention
 from ner_plugins.core.passages import Passage, Piece
 from ner_plugins.core.segmenter import Segmenter
 from ner_plugins.core.tokens import Predictions, TokenMention
-from ner_plugins.dataset_readers.passage_field import LABELS, PassageBatch, index_sentences
+from ner_plugins.dataset_readers.passage_field import (
+    LABELS,
+    NOT_GOLD_FIELD,
+    PassageBatch,
+    index_sentences,
+)
 from ner_plugins.details.detailer import Detailer
 from ner_plugins.details.meanings import Encoder
 from ner_plugins.features.batching import like_lengths
@@ -202,9 +207,10 @@ class MentionModel(Model):
         return {"mentions_left_out": dist_reduce_sum(left_out)}
 
     def _training_loss(self, batch: PassageBatch) -> torch.Tensor:
+        passages = list(map(_with_drawn_mentions, batch.passages))
         pieces = [
             piece
-            for passage in batch.passages
+            for passage in passages
             for piece in self._placed(passage, passage.training_pieces(self._window))
         ]
         if self._restyled_share:
@@ -212,7 +218,7 @@ class MentionModel(Model):
             random = Random(int(torch.randint(1 << 62, ())))
             pieces = restyled(pieces, self._restyled_share, self._window, random)
         loss = self._no_loss()
-        self._left_out += sum(len(passage.gold) for passage in batch.passages)
+        self._left_out += sum(len(passage.gold) for passage in passages)
         sentences = [piece.tokens.words for piece in pieces]
         for group, encoded, lengths in self._encoded(batch.indexers, sentences):
             group_loss, expressed = self.loss(encoded, lengths, self._gold(pieces, group))
@@ -261,6 +267,14 @@ class MentionModel(Model):
     def _no_loss(self) -> torch.Tensor:
         device = next(self.parameters()).device
         return torch.zeros((), device=device, requires_grad=self.training)
+
+
+def _with_drawn_mentions(passage: Passage) -> Passage:
+    """A teacher's mention is trained on as often as its score says, so a student learns that."""
+    if NOT_GOLD_FIELD not in passage.document.fields:
+        return passage
+    drawn = [each for each in passage.gold if each.score is None or torch.rand(()) < each.score]
+    return replace(passage, gold=drawn)
 
 
 def _require_extension(earlier: Vocabulary, vocab: Vocabulary, archive: str) -> None:

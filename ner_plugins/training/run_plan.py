@@ -3,7 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -101,7 +101,8 @@ class RunPlan:
             extra += self.terms.made_up_sentences(gold)
         if self.taught_data_path:
             taught = list(read_documents(self.taught_data_path))
-            extra += not_in(gold + self.validation, taught) + gold * (GOLD_REPEATS - 1)
+            extra += not_in(gold + self.validation, taught)
+            extra += list(map(_without_scores, gold)) * (GOLD_REPEATS - 1)
         return gold + config_data.not_gold(extra)
 
     def _trained(self, gold: list[Document], main: MentionModel) -> MentionModel:
@@ -117,6 +118,11 @@ class RunPlan:
             share_frozen_transformer(main, run.model)
             run.run()
         return run.model
+
+
+def _without_scores(document: Document) -> Document:
+    """Gold that began as a model's suggestions may still have them, and is certain all the same."""
+    return replace(document, mentions=[replace(each, score=None) for each in document.mentions])
 
 
 def _say(line: str) -> None:

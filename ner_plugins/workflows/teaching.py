@@ -11,6 +11,9 @@ from ner_plugins.workflows.inputs import Input
 from ner_plugins.workflows.loading import load
 from ner_plugins.workflows.training_data import Notes, Side
 
+# The student also learns from the teacher's doubts, down to this score.
+_LEAST_SCORE = 0.1
+
 
 def taught_documents(
     teacher: Path, unlabelled: Input, train: Side, dev: Side, notes: Notes
@@ -31,7 +34,7 @@ def taught_documents(
             f"{marked:,} of the documents of {unlabelled.path} have mentions, which give way to "
             "the teacher's; if they are gold, add them to --train"
         )
-    annotator = load(teacher)
+    annotator = load(teacher, threshold=_LEAST_SCORE)
     if missing := sorted(train.labels.difference(annotator.labels)):
         raise InputError(
             f"never marks {', '.join(missing)}, so it would teach a model to miss those; train "
@@ -49,7 +52,7 @@ def taught_documents(
             "the teacher finds no mention in it; name text like yours", unlabelled.path
         )
     notes.reasons.append(
-        f"The teacher found {mentions:,} mentions in {len(taught):,} unlabelled documents. The "
-        "model learns from these too, but they count in no score."
+        f"The teacher found {mentions:,} possible mentions in {len(taught):,} unlabelled "
+        "documents. The model learns from these too, but they count in no score."
     )
     return taught

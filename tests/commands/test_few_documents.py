@@ -11,13 +11,13 @@ from allennlp.commands.train import train_model
 from allennlp.common import Params
 
 import ner_plugins
-from ner_plugins import Document
+from ner_plugins import Document, Mention
 from ner_plugins.commands import main
 from ner_plugins.core.errors import InputError
 from ner_plugins.evaluation.scoring import Scorer
 from ner_plugins.formats import read_documents, write_documents
 from ner_plugins.resources.terms import Term
-from tests.support import DEMO, ROOT
+from tests.support import DEMO, ROOT, train
 
 POSTS = list(read_documents(DEMO / "english/train.jsonl"))
 GOLD, OTHERS = POSTS[:70], POSTS[70:130]
@@ -150,6 +150,21 @@ def test_a_student_learns_from_its_teacher_and_is_scored_on_gold_alone(tmp_path,
     )
     reported = json.loads((tmp_path / "run/metrics.json").read_text())["best_validation_f1"]
     assert 0 < reported == evaluate_from_archive(tmp_path / "run/model.tar.gz", str(dev))["f1"]
+
+
+def test_a_student_learns_its_teachers_scores_and_takes_the_gold_as_certain(tmp_path):
+    def posts(word, score):
+        return [Document(f"{word} {n}", [Mention("ADR", ((0, 4),), score)]) for n in range(150)]
+
+    write_documents(posts("rash", 0.1), gold := tmp_path / "gold.jsonl")
+    write_documents(posts("itch", 0.5), taught := tmp_path / "taught.jsonl")
+    changes = {"train_data_path": str(gold), "validation_data_path": None, "model.dropout": 0}
+    changes |= {"taught_data_path": str(taught), "trainer.num_epochs": 12}
+    annotator = ner_plugins.load(
+        train("demo/span_grid", tmp_path / "run", **changes), threshold=0.1
+    )
+    assert annotator("rash 1").mentions[0].score > 0.85
+    assert 0.3 < annotator("itch 1").mentions[0].score < 0.7
 
 
 @pytest.mark.parametrize(

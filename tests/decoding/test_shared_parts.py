@@ -1,4 +1,5 @@
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -44,6 +45,7 @@ def decoded(decoder, logits):
     return dict(decoder(logits, [["a", "b"], WORDS])[1])
 
 
+@patch("ner_plugins.decoding.grid_decoder.MAX_CELLS_A_TOKEN", 1000)
 @given(st.integers(0, 2**32 - 1))
 def test_decoding_equals_scoring_every_set_of_tokens(seed):
     known = {phrase_digest(mention, WORDS) for mention in EVERY_MENTION[::3]}
