@@ -98,19 +98,23 @@ GENSIM := $(VENV)/gensim/bin/python
 $(GENSIM):
 	$(GENSIM_PYTHON) -m venv $(VENV)/gensim && $@ -m pip install --quiet gensim
 
+runs/new-user/%/ours/model.ner: | $(VENV)/installed-dev
+	$(BIN)/python benchmarks/new_user.py $* ours
+
 runs/new-user/%/spacy/model-best: | $(VENV)/installed-dev
 	$(BIN)/python benchmarks/new_user.py $* spacy --steps 200
 
 bench: $(call archives,$(FIRST)/runs,$(ENGLISH) $(CHINESE))
 bench: $(call archives,$(RUNS),cadec/span_grid $(CHINESE))
-bench: $(TAGGER) $(BEST) $(FIRST_BEST) $(SPACY) $(GENSIM)
+bench: $(TAGGER) $(BEST) $(FIRST_BEST) $(SPACY) $(GENSIM) runs/new-user/cadec/ours/model.ner
 	$(BIN)/python benchmarks/interfaces.py $(FIRST) \
 	    --english $(call archives,$(FIRST)/runs,$(ENGLISH)) \
 	    --chinese $(call archives,$(FIRST)/runs,$(CHINESE)) \
 	    --best $(FIRST_BEST) $(BEST:.tar.gz=.ner)
+	$(BIN)/python benchmarks/serve.py $(RUNS)/cadec/span_grid/model.ner
+	$(BIN)/python benchmarks/codes.py pipe
 	$(BIN)/python benchmarks/commands.py --english $(RUNS)/cadec/span_grid/model.tar.gz \
 	    --chinese $(call archives,$(RUNS),$(CHINESE)) --tagger $(TAGGER)
-	$(BIN)/python benchmarks/serve.py $(RUNS)/cadec/span_grid/model.ner
 	$(BIN)/python benchmarks/embedders.py transformer $(FIRST_BEST)
 	$(BIN)/python benchmarks/embedders.py elmo
 	$(WITH_PEERS) $(BIN)/python benchmarks/wc_lstm.py

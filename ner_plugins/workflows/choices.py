@@ -35,7 +35,7 @@ _TOKENS_A_RUN, _FEWEST_STEPS = 3_000_000, 1000
 _FEWEST_PLAIN_STEPS, _FEWEST_FROZEN_STEPS, _FROZEN_EPOCHS = 1800, 550, 12
 _SMALL, _LARGE = 30_000, 250_000
 _ENCODER_ADVICE = (
-    "On this little data, --encoder auto gains about 10 points of F1 or more. It downloads a "
+    "On this little data, --encoder auto gained 3 to 25 points of F1 for us. It downloads a "
     "transformer, trains in a few minutes on a CPU, and gives a larger and slower model."
 )
 # Real text is often in lower case, in upper case or unpunctuated, and annotated text seldom.

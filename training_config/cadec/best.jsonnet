@@ -8,6 +8,8 @@ span_grid((import 'settings.libsonnet') {
   word_dropout: 0.4,
   dropout: 0.4,
   token_dropout: 0.2,
+  shared_parts: false,  // sharing gains nothing on dev here
+  part_threshold: 0.3,
   epochs: 16,
   learning_rate: 0.003,
 }) + import 'corpus.libsonnet'
