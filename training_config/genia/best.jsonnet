@@ -7,10 +7,12 @@ span_grid((import 'settings.libsonnet') {
   word_dropout: 0.2,
   // It was trained on scientific abstracts, among much else.
   transformer: 'sentence-transformers/all-mpnet-base-v2',
-  mixed_layers: [5, 7],
+  transformer_layers: 9,
+  frozen_layers: 9,
+  cache_megabytes: 2560,
   encoder_size: 192,
   dropout: 0.4,
-  epochs: 9,
+  epochs: 11,
   learning_rate: 0.003,
   threshold: 0.45,
 }) + import 'corpus.libsonnet'
