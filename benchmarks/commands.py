@@ -1,5 +1,5 @@
-"""Whole commands on one core, start-up included: on one sentence, ten copies of a test set, and
-those copies as one document. It reads data/. See docs/speed.md.
+"""Whole commands on one core, start-up included: on two sentences, ten copies of a test set,
+and those copies as one document. It reads data/. See docs/speed.md.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from ner_plugins.core.passages import passages_of
 from ner_plugins.core.tokens import split_characters, split_words
 from ner_plugins.formats import read_documents, write_documents
 
-SIZES = ("one sentence", "ten times", "one document")
+SIZES = ("two sentences", "ten times", "one document")
 PREDICT = "allennlp predict {archive} {texts} --output-file out.jsonl --silent"
 WITH_ARCHIVE = (
     "allennlp train config.json -s run --force",
@@ -69,8 +69,8 @@ def mention_files(language, folder, only_label=None):
         Document(each.text, [m for m in each.mentions if only_label in (None, m.label)])
         for each in sentences(language)
     ]
-    first = next(document for document in test if document.mentions)
-    for size, part in enumerate([[first], test * 10, [joined(test * 10)]]):
+    two = [document for document in test if document.mentions][:2]  # `init` refuses fewer.
+    for size, part in enumerate([two, test * 10, [joined(test * 10)]]):
         write_documents(part, gold := folder / f"{size}.jsonl")
         texts = write_texts((each.text for each in part), folder / f"{size}.texts.jsonl")
         yield {"gold": gold, "texts": texts}
@@ -79,7 +79,7 @@ def mention_files(language, folder, only_label=None):
 def tagger_files(folder):
     """Columns mark no documents, so only `predict` tells the last two sizes apart."""
     test = Path("data/pmb/test.conll").read_text("utf-8").strip().split("\n\n")
-    for size, part in enumerate([test[:1], test * 10, test * 10]):
+    for size, part in enumerate([test[:2], test * 10, test * 10]):
         (gold := folder / f"{size}.conll").write_text("\n\n".join(part) + "\n", "utf-8")
         rows = ([row for row in block.splitlines() if row[0] != "#"] for block in part)
         texts = [" ".join(row.split("\t")[0] for row in block) for block in rows]
