@@ -90,10 +90,9 @@ def transformer(arguments: argparse.Namespace) -> None:
     passages = (one["batch"].passage for one in archive.dataset_reader.read(arguments.split))
     gold = [passage.excerpt(passage.gold) for passage in passages]
     ours, our_f1 = seconds_and_f1(predictor, gold, len(gold))
-    name = archive.model.description.transformer.name
     grouping = "ner_plugins.models.mention_model.like_lengths"
     with tempfile.TemporaryDirectory() as folder, patch(grouping, all_together):
-        use_stock_embedder(predictor, name, folder)
+        use_stock_embedder(predictor, arguments.tokenizer, folder)
         stock, stock_f1 = seconds_and_f1(predictor, gold, 32)
     print(
         f"{len(gold):,} sentences: ours {ours:.1f} s, F1 {our_f1:.2f}; "
@@ -109,6 +108,7 @@ if __name__ == "__main__":
     command.set_defaults(run=elmo)
     command = commands.add_parser("transformer", help="label raw text with a `transformer`")
     command.add_argument("archive")
+    command.add_argument("--tokenizer", default="sentence-transformers/all-mpnet-base-v2")
     command.add_argument("--split", default="data/cadec-split/test.id")
     command.set_defaults(run=transformer)
     arguments = parser.parse_args()
