@@ -42,7 +42,6 @@ FOR_ALLENNLP = [
     "more-itertools",
     "nltk",
     "numpy>=2",
-    "onnx-ir",  # ONNX Runtime's quantiser imports it, and does not declare it
     "pytest",
     "scikit-learn>=1.10",
     "sentencepiece",

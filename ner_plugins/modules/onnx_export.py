@@ -1,7 +1,6 @@
 """Tracing a torch function into an ONNX graph, and making the graph smaller."""
 
 import io
-import logging
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from ner_plugins.runtime.onnx_network import argument_name, onnx_runtime
+from ner_plugins.runtime.onnx_network import argument_name
 
 # The first whose scatter can add.
 _OPSET = 16
@@ -71,19 +70,6 @@ def _add_to_rows(graph: Any, base: Any, _axis: Any, rows: Any, values: Any, _sca
     return graph.op(
         "ScatterND", base, graph.op("Unsqueeze", rows, last_axis), values, reduction_s="add"
     )
-
-
-def in_eight_bits(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Weights and activations are scaled by blocks of 128 within a row, so that a text's result
-    does not depend on its batch."""
-    onnx_runtime()
-    from onnxruntime.quantization import matmul_nbits_quantizer as by_blocks
-
-    by_blocks.logger.setLevel(logging.ERROR)
-    settings = by_blocks.DefaultWeightOnlyQuantConfig(128, True, accuracy_level=4, bits=8)
-    quantizer = by_blocks.MatMulNBitsQuantizer(model, algo_config=settings)
-    quantizer.process()
-    return quantizer.model.model
 
 
 def stored_function(model: onnx.ModelProto) -> dict[str, Any]:

@@ -14,7 +14,7 @@ TRANSFORMER = "transformer"
 _FATAL_ERRORS_ONLY = 4
 
 
-def onnx_runtime() -> ModuleType:
+def _onnx_runtime() -> ModuleType:
     """The library, which would report its use to its makers unless told not to before it starts."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
@@ -54,7 +54,7 @@ class _Function:
         # ONNX names a tensor's external file under this key, which protobuf stores as it is.
         if b"location" in content:
             raise damaged("its network would read another file")
-        runtime = onnx_runtime()
+        runtime = _onnx_runtime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, _FATAL_ERRORS_ONLY
         # Shapes differ from call to call, and a plan would be kept for each.

@@ -28,7 +28,8 @@ from ner_plugins.host.console import say
 from ner_plugins.models.array_network import ArrayNetwork, NotExportable, embedders_of
 from ner_plugins.models.mention_model import MentionModel
 from ner_plugins.modules.embedders.word_embedding import WordEmbedding
-from ner_plugins.modules.onnx_export import in_eight_bits, stored_function, traced_graph
+from ner_plugins.modules.onnx_export import stored_function, traced_graph
+from ner_plugins.modules.quantisation import in_eight_bits
 from ner_plugins.runtime.array_model import (
     FEATURES,
     FEWEST_STEPPED_SENTENCES,
