@@ -14,7 +14,7 @@ from ner_plugins.commands.format_options import (
     input_of,
     refuse_unused_options,
 )
-from ner_plugins.commands.tables import counted
+from ner_plugins.commands.tables import counted, print_counts
 from ner_plugins.core.document import Document
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import guard_outputs, model_files
@@ -68,8 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
         f"wrote {counted(totals['documents'], 'document')} with "
         f"{counted(totals['mentions'] - losses[LEFT_OUT], 'mention')} to {output} ({format})"
     )
-    for kind, count in losses.items():
-        print(f"  {kind}: {count:,}")
+    print_counts(losses)
 
 
 def _annotated(

@@ -10,7 +10,7 @@ from ner_plugins.commands.format_options import (
     input_of,
     refuse_unused_options,
 )
-from ner_plugins.commands.tables import counted
+from ner_plugins.commands.tables import counted, print_counts
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.files import guard_outputs
 from ner_plugins.core.tokens import TOKENIZERS
@@ -115,5 +115,4 @@ def _named(mention: Mention, document: Document) -> str:
 
 
 def _print_findings(findings: Findings) -> None:
-    for kind, count in findings.items():
-        print(f"  {kind}: {count:,}")
+    print_counts(findings)

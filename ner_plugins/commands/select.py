@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ner_plugins.commands.format_options import add_reading_options, input_of, refuse_unused_options
-from ner_plugins.commands.tables import counted
+from ner_plugins.commands.tables import counted, print_counts
 from ner_plugins.core.errors import InputError
 from ner_plugins.core.files import atomic_output, guard_outputs, is_stream, model_files
 from ner_plugins.formats import WRITABLE, output_format, output_kind, write_documents
@@ -35,8 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     options = {"labels": labels} if format == "brat" else {}
     losses = write_documents(chosen, output, format, **options)
     print(f"chose {len(chosen):,} of {counted(candidates, 'document')} for {output} ({format})")
-    for cause, count in (passed_over + losses).items():
-        print(f"  {cause}: {count:,}")
+    print_counts(passed_over + losses)
     if config:
         with atomic_output(config) as scratch:
             scratch.write_text(labelling_config(labels), encoding="utf-8")

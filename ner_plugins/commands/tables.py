@@ -1,12 +1,12 @@
 """Plain tables for a terminal."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ner_plugins.evaluation.report import Cell, shown
 
-__all__ = ["Cell", "counted", "print_json", "print_table"]
+__all__ = ["Cell", "counted", "print_counts", "print_json", "print_table"]
 
 
 def print_table(rows: Sequence[Sequence[Cell]]) -> None:
@@ -24,6 +24,12 @@ def print_table(rows: Sequence[Sequence[Cell]]) -> None:
             preserve_whitespace=True,
         )
     )
+
+
+def print_counts(counts: Mapping[str, int]) -> None:
+    """The lines under a command's summary."""
+    for kind, count in counts.items():
+        print(f"  {kind}: {count:,}")
 
 
 def print_json(report: dict[str, Any] | list[Any]) -> None:

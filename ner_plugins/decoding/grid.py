@@ -70,7 +70,12 @@ Chain = tuple[tuple[int, ...], float]
 def mentions_of(cells: Iterable[tuple[Cell, float]]) -> Predictions:
     """Every mention whose cells are all given, with the score of its weakest."""
     predictions: Predictions = []
-    envelopes, parts = [], defaultdict(list)
+    envelopes = []
+    parts: defaultdict[tuple[str, int, int], list[tuple[int, float]]] = defaultdict(list)
+
+    def links(label: str, channel: int, first: int) -> list[tuple[int, float]]:
+        return parts[label, channel, first]
+
     for cell, score in cells:
         label, channel, first, last = cell
         if channel == WHOLE:
@@ -80,7 +85,7 @@ def mentions_of(cells: Iterable[tuple[Cell, float]]) -> Predictions:
         else:
             parts[label, channel, first].append((last, score))
     for (label, _, first, last), score in envelopes:
-        chains = broken_chains(partial(lambda *key: parts[key], label), first, last)
+        chains = broken_chains(partial(links, label), first, last)
         predictions += [(TokenMention(label, at), min(score, weakest)) for at, weakest in chains]
     return predictions
 

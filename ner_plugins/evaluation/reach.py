@@ -69,8 +69,7 @@ def choose_tokenizer(documents: Sequence[Document]) -> TokenizerChoice:
     if unspaced > letters / 2:
         return TokenizerChoice("characters", "the script puts no spaces between words")
     mentions = sum(len(document.mentions) for document in documents)
-    inside = _mentions_inside_words(documents, "characters")
-    between_parts = _mentions_inside_words(documents, "word_parts") if inside else []
+    inside, between_parts = _mentions_inside_words(documents, "characters", "word_parts")
     missed = len(inside) - len(between_parts)
     # Characters cost a spaced script several points, which a slip of the mouse is not worth.
     if missed and (missed > 1 + mentions / 10 or missed >= mentions / 2):
@@ -93,15 +92,19 @@ def count_characters(documents: Sequence[Document], *kinds: regex.Pattern[str]) 
     return [sum(counts[each] for each in counts if kind.match(each)) for kind in kinds]
 
 
-def _mentions_inside_words(documents: Sequence[Document], tokenizer: str) -> list[tuple[str, str]]:
-    """The text of each mention that the tokenizer reaches and words do not, and of its words."""
-    inside = []
+def _mentions_inside_words(
+    documents: Sequence[Document], *tokenizers: str
+) -> list[list[tuple[str, str]]]:
+    """For each tokenizer, the text of each mention that it reaches and words do not, and of the
+    words around it."""
+    found: list[list[tuple[str, str]]] = [[] for _ in tokenizers]
     for document in (each for each in documents if each.mentions):
         # A file's own tokens would hide them, and raw text comes without.
         raw, text = replace(document, tokens=None), document.text
         words = Segmenter("words")(raw).tokens
-        if missed := [each for each in raw.mentions if not is_on_token_edges(each, words, text)]:
+        missed = [each for each in raw.mentions if not is_on_token_edges(each, words, text)]
+        for tokenizer, inside in zip(tokenizers, found, strict=True) if missed else ():
             finer = Segmenter(tokenizer)(raw).tokens
             reached = (each for each in missed if is_on_token_edges(each, finer, text))
             inside += [(m.text_in(text), words.widened(m, text).text_in(text)) for m in reached]
-    return inside
+    return found
