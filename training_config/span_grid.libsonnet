@@ -10,7 +10,7 @@ local defaults = words.defaults {
   token_dropout: 0,
   threshold: 0.4,
   shared_parts: true,
-  part_threshold: 0.2,  // for discontinuous mentions; null for the same as the others
+  part_threshold: 0.15,  // for discontinuous mentions; null for the same as the others
 };
 
 function(changes={})

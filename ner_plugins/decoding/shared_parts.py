@@ -2,11 +2,12 @@
 
 Such mentions are few, so only their envelopes have labels. Fragments and gaps belong to no label,
 and are learnt only within envelopes: they say where a mention breaks, given that there is one.
-A candidate is then scored whole, from its envelope, its weakest part and its words.
+A candidate is then scored whole, from its envelope, its weakest part, its rivals and its words.
 """
 
 from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2s
+from math import log
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,10 @@ _SHARED_KINDS = (grid.ENVELOPE, grid.FRAGMENT, grid.GAP)
 # of the grid would drown a few. Their weight stays between 1 and the limit.
 _ENVELOPE_SHARE, _MAX_ENVELOPE_LOSS_WEIGHT = 0.1, 5
 # A candidate has an envelope and parts whose logits are above these.
-LEAST_ENVELOPE_LOGIT, LEAST_PART_LOGIT = -3.5, -1.0
-# Logistic regression on held-out articles of CRAFT gave these. Stored models depend on them.
-_ENVELOPE_WEIGHT, _PART_WEIGHT, _KNOWN_PHRASE_WEIGHT, _BIAS = 0.45, 0.25, 2.3, -2.3
+LEAST_ENVELOPE_LOGIT, LEAST_PART_LOGIT = -5.0, -2.0
+# Logistic regression on held-out documents of CRAFT and CADEC gave these. Stored models need them.
+_ENVELOPE_WEIGHT, _PART_WEIGHT, _LAG_WEIGHT, _KNOWN_PHRASE_WEIGHT = 0.43, 0.34, -0.72, 2.1
+_BIAS = -1.8
 # So that "neuron" and "neuronal" count as one word.
 _STEM_LETTERS = 5
 
@@ -37,8 +39,9 @@ def phrase_digest(mention: TokenMention, words: Sequence[str]) -> str:
     return blake2s(phrase, digest_size=6).hexdigest()
 
 
-def candidate_score(envelope_logit: float, weakest_part_logit: float, is_known: bool) -> float:
-    logit = _ENVELOPE_WEIGHT * envelope_logit + _PART_WEIGHT * weakest_part_logit + _BIAS
+def candidate_score(envelope: float, weakest_part: float, lag: float, is_known: bool) -> float:
+    """From logits. `lag` is how far its weakest part is below that of the envelope's best chain."""
+    logit = _ENVELOPE_WEIGHT * envelope + _PART_WEIGHT * weakest_part + _LAG_WEIGHT * lag + _BIAS
     return grid.probability(logit + _KNOWN_PHRASE_WEIGHT * is_known)
 
 
@@ -48,6 +51,8 @@ class SharedPartsDecoder(GridDecoder):
     def __init__(self, phrases: Collection[str], **settings: Any) -> None:
         super().__init__(**settings)
         self._phrases = frozenset(phrases)
+        wanted = _ENVELOPE_SHARE * self._counts.total / self._counts.discontinuous
+        self._envelope_loss_weight = min(max(wanted, 1), _MAX_ENVELOPE_LOSS_WEIGHT)
 
     def set_thresholds(self, threshold: float, part_threshold: float) -> None:
         super().set_thresholds(threshold, threshold)
@@ -61,9 +66,7 @@ class SharedPartsDecoder(GridDecoder):
         targets, weights, expressed = super().targets(gold, lengths)
         rows, channels = np.divmod(np.flatnonzero(targets), targets.shape[1])
         is_envelope = self._kinds[channels] == grid.ENVELOPE
-        wanted = _ENVELOPE_SHARE * self._counts.total / self._counts.discontinuous
-        weight = np.clip(wanted, 1, _MAX_ENVELOPE_LOSS_WEIGHT)
-        weights[rows[is_envelope], channels[is_envelope]] = weight
+        weights[rows[is_envelope], channels[is_envelope]] = self._envelope_loss_weight
         return targets, weights, expressed
 
     def _channels(self, labels: Sequence[str]) -> list[tuple[str, int]]:
@@ -80,16 +83,26 @@ class SharedPartsDecoder(GridDecoder):
             if kind == grid.WHOLE:
                 mention = TokenMention(label, tuple(range(first, last + 1)))
                 unbroken.append((mention, grid.probability(logit)))
-                continue
-            links = self._links_within(logits, first_cells, last)
-            for positions, weakest in grid.broken_chains(links, first, last):
-                mention = TokenMention(label, positions)
-                is_known = phrase_digest(mention, words) in self._phrases
-                if (score := candidate_score(logit, weakest, is_known)) > self._least_score:
-                    broken.append((mention, score))
+            else:
+                links = self._links_within(logits, first_cells, last)
+                broken += self._scored(label, logit, grid.broken_chains(links, first, last), words)
         # Kept apart, since a fragment that is mistaken for a mention would outscore its whole.
         plausible = self._counts.plausible
         return plausible(unbroken) + (plausible(broken, sharing_is_common=True) if broken else [])
+
+    def _scored(
+        self, label: str, logit: float, chains: list[grid.Chain], words: Sequence[str]
+    ) -> Iterator[tuple[TokenMention, float]]:
+        """The chains of one envelope that pass the threshold."""
+        # The weight in the loss has multiplied the envelope's odds.
+        envelope = logit - log(self._envelope_loss_weight)
+        best = max((weakest for _, weakest in chains), default=0)
+        for positions, weakest in chains:
+            mention = TokenMention(label, positions)
+            is_known = phrase_digest(mention, words) in self._phrases
+            score = candidate_score(envelope, weakest, best - weakest, is_known)
+            if score > self._least_score:
+                yield mention, score
 
     def _links_within(self, logits: np.ndarray, first_cells: np.ndarray, limit: int) -> grid.Links:
         def links(kind: int, first: int) -> list[tuple[int, float]]:

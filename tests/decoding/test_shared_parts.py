@@ -1,3 +1,4 @@
+from collections import defaultdict
 from itertools import combinations
 from unittest.mock import patch
 
@@ -24,8 +25,8 @@ LAYOUT = CellLayout([2, len(WORDS)], len(WORDS))
 NECK_PAINS, HIP_PAINS = TokenMention("A", (0, 3)), TokenMention("A", (2, 3))
 
 
-def decoder_of(phrases=(), part_threshold=0.2):
-    counts = MentionCounts(total=100, discontinuous=1, discontinuous_labels=["A", "B"])
+def decoder_of(phrases=(), part_threshold=0.2, discontinuous=10):
+    counts = MentionCounts(total=100, discontinuous=discontinuous, discontinuous_labels=["A", "B"])
     settings = {"max_width": len(WORDS), "threshold": 0.4, "part_threshold": part_threshold}
     return SharedPartsDecoder(phrases, labels="AB", counts=counts, **settings)
 
@@ -53,6 +54,7 @@ def test_decoding_equals_scoring_every_set_of_tokens(seed):
     decoder._counts.plausible = lambda predictions, **_: predictions
     shape = LAYOUT.cell_counts.sum(), len(decoder.channels)
     logits = np.random.default_rng(seed).normal(-0.5, 2, shape)
+    candidates = defaultdict(dict)
     for mention in EVERY_MENTION:
         outer, *parts = (logits[place(decoder, cell)] for cell in cells_of(mention))
         if not parts:
@@ -60,8 +62,11 @@ def test_decoding_equals_scoring_every_set_of_tokens(seed):
         elif (
             outer > shared_parts.LEAST_ENVELOPE_LOGIT and min(parts) > shared_parts.LEAST_PART_LOGIT
         ):
-            is_known = phrase_digest(mention, WORDS) in known
-            score = shared_parts.candidate_score(outer, min(parts), is_known)
+            candidates[outer][mention] = min(parts)
+    for envelope, rivals in candidates.items():
+        for mention, weakest in rivals.items():
+            lag, is_known = max(rivals.values()) - weakest, phrase_digest(mention, WORDS) in known
+            score = shared_parts.candidate_score(envelope, weakest, lag, is_known)
             expected[mention] = score if score > 0.1 else None
     assert decoded(decoder, logits) == pytest.approx({m: s for m, s in expected.items() if s})
 
@@ -70,9 +75,20 @@ def test_a_phrase_from_training_is_found_on_weaker_cells():
     known = phrase_digest(TokenMention("A", (1, 2)), ["my", "neck", "pains"])
     logits = logits_marking(decoder_of(), [NECK_PAINS], 0)
     assert not decoded(decoder_of(), logits)
-    assert decoded(decoder_of([known]), logits) == {NECK_PAINS: pytest.approx(0.5)}
+    assert decoded(decoder_of([known]), logits) == {NECK_PAINS: pytest.approx(0.57, abs=0.01)}
     other_label = logits_marking(decoder_of(), [NECK_PAINS._replace(label="B")], 0)
     assert not decoded(decoder_of([known]), other_label)
+
+
+def test_the_weight_of_rare_envelopes_in_the_loss_is_taken_out_of_their_scores():
+    common, rare = decoder_of(), decoder_of(discontinuous=1)
+    logits = logits_marking(common, [NECK_PAINS], 2)
+    envelope = place(rare, cells_of(NECK_PAINS)[0])
+    _, weights, _ = rare.targets([(), [NECK_PAINS]], [2, len(WORDS)])
+    assert weights[envelope] == 5
+    expected = decoded(common, logits)[NECK_PAINS]
+    logits[envelope] += np.log(5)
+    assert decoded(rare, logits) == {NECK_PAINS: pytest.approx(expected)}
 
 
 def test_coordinated_mentions_stay_however_rare_they_were():
