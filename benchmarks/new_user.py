@@ -24,6 +24,7 @@ SPLITS = ("train", "dev", "test")
 # spaCy's pipe, language and number of steps, with the tokenizer that both sides use.
 CORPORA = {
     "cadec": ("spancat", "en", 3000, split_words),
+    "craft": ("spancat", "en", 4000, split_words),
     "genia": ("spancat", "en", 4000, split_words),
     "weibo": ("ner", "zh", 2400, split_characters),
 }
@@ -33,6 +34,8 @@ def documents(corpus, split):
     if corpus == "cadec":
         names = set(Path(f"data/cadec-split/{split}.id").read_text().split())
         return [post for post in read_documents("data/cadec/CADEC.v2.zip") if post.id in names]
+    if corpus == "craft":
+        return list(read_documents(f"data/craft/{split}.jsonl.gz"))
     if corpus == "genia":
         return list(read_documents(f"data/genia/w2ner/{split}.json", "w2ner"))
     return list(read_documents(f"data/{corpus}/{split}.char.bmes"))
@@ -119,8 +122,11 @@ def main():
     seconds, scorer = time.perf_counter() - start, Scorer()
     for document in documents(arguments.corpus, "test"):
         scorer.add_document(document, list(find(document)))
-    f1 = scorer.metrics()["f1"]
-    print(f"{arguments.corpus}, {arguments.system}: test F1 {100 * f1:.2f} after {seconds:.0f} s")
+    f1, broken = (100 * scorer.metrics()[name] for name in ("f1", "f1_discontinuous"))
+    print(
+        f"{arguments.corpus}, {arguments.system}: test F1 {f1:.2f}, discontinuous {broken:.2f}, "
+        f"after {seconds:.0f} s"
+    )
 
 
 if __name__ == "__main__":

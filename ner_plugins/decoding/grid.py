@@ -104,7 +104,8 @@ def _chains(
         if last <= limit:
             positions, weakest = (*before, *range(first, last + 1)), min(score, fragment_score)
             yield positions, weakest
-            for after, gap_score in links(GAP, last):
+            has_room = last + 1 < limit
+            for after, gap_score in links(GAP, last) if has_room else ():
                 if last + 1 < after <= limit:
                     yield from _chains(links, positions, after, limit, min(weakest, gap_score))
 
