@@ -7,6 +7,7 @@ import shutil
 import _jsonnet
 import pytest
 from allennlp.commands.train import TrainModel
+from allennlp.common import Params
 from allennlp.common.util import prepare_environment
 
 from tests.support import (
@@ -98,8 +99,12 @@ def test_layers_that_an_override_thaws_train_at_the_transformers_rate(
     workspace, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(workspace)
+    (config := tmp_path / "tuned.jsonnet").write_text(
+        f"(import '{CONFIGS}/chinese_best.libsonnet')({{mixed_layers: null, frozen_layers: 12}})"
+        "{train_data_path: 'data/weibo/dev.char.bmes', validation_data_path: self.train_data_path}"
+    )
     overrides = small_transformer(recipe("weibo/best"), workspace) | {f"{PIECES}.frozen_layers": 8}
-    params = recipe("weibo/best", **overrides)
+    params = Params.from_file(config, overrides)
     prepare_environment(params)
     place = {"serialization_dir": str(tmp_path), "local_rank": 0, "ddp_accelerator": None}
     run = TrainModel.from_params(params, **place)

@@ -3,13 +3,11 @@ local span_grid = import '../span_grid.libsonnet';
 
 span_grid((import 'settings.libsonnet') {
   transformer: 'sentence-transformers/all-mpnet-base-v2',
-  mixed_layers: [6, 8],
+  mixed_layers: [5, 7],
   encoder_layers: 2,
   word_dropout: 0.4,
   dropout: 0.4,
   token_dropout: 0.2,
-  shared_parts: false,  // sharing gains nothing on dev here
-  part_threshold: 0.3,
-  epochs: 16,
+  epochs: 14,
   learning_rate: 0.003,
 }) + import 'corpus.libsonnet'

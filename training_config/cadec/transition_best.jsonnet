@@ -7,6 +7,8 @@ transition({
   word_dropout: 0.4,
   transformer: 'sentence-transformers/all-mpnet-base-v2',
   mixed_layers: [6, 8],
-  epochs: 14,
+  epochs: 10,
   learning_rate: 0.003,
-}) + import 'corpus.libsonnet'
+}) + (import 'corpus.libsonnet') + {
+  trainer+: { moving_average: { type: 'exponential', decay: 0.997 } },
+}

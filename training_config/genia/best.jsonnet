@@ -7,12 +7,10 @@ span_grid((import 'settings.libsonnet') {
   word_dropout: 0.2,
   // It was trained on scientific abstracts, among much else.
   transformer: 'sentence-transformers/all-mpnet-base-v2',
-  transformer_layers: 9,
-  frozen_layers: 9,
-  cache_megabytes: 2560,
+  mixed_layers: [5, 7],
   encoder_size: 192,
   dropout: 0.4,
-  epochs: 11,
+  epochs: 9,
   learning_rate: 0.003,
   threshold: 0.45,
 }) + import 'corpus.libsonnet'
