@@ -14,7 +14,11 @@ _RUNTIME_DOMAIN = "com.microsoft"
 # A processor without VNNI adds pairs of products in 16 bits, which larger weights could overflow.
 _LARGEST_WEIGHT = 64
 _STEP, _ZERO, _LEAST = "eight_bit_step", "eight_bit_zero", "eight_bit_least_scale"
-_CONSTANTS = {_STEP: np.float32(1 / 127), _ZERO: np.uint8(128), _LEAST: np.float32(1e-20)}
+_CONSTANTS: dict[str, np.generic] = {
+    _STEP: np.float32(1 / 127),
+    _ZERO: np.uint8(128),
+    _LEAST: np.float32(1e-20),
+}
 
 
 def in_eight_bits(model: onnx.ModelProto) -> onnx.ModelProto:
