@@ -110,7 +110,7 @@ bench: $(TAGGER) $(BEST) $(FIRST_BEST) $(SPACY) $(GENSIM) runs/new-user/cadec/ou
 	$(BIN)/python benchmarks/interfaces.py $(FIRST) \
 	    --english $(call archives,$(FIRST)/runs,$(ENGLISH)) \
 	    --chinese $(call archives,$(FIRST)/runs,$(CHINESE)) \
-	    --best $(FIRST_BEST) $(BEST:.tar.gz=.ner)
+	    --grid $(RUNS)/cadec/span_grid/model.ner --best $(FIRST_BEST) $(BEST:.tar.gz=.ner)
 	$(BIN)/python benchmarks/serve.py $(RUNS)/cadec/span_grid/model.ner
 	$(BIN)/python benchmarks/codes.py pipe
 	$(BIN)/python benchmarks/commands.py --english $(RUNS)/cadec/span_grid/model.tar.gz \

@@ -81,12 +81,21 @@ def report_best(earlier, model, released):
     print(f"\n{model}: {ours:.0f} sentences/s against {before:.0f}, {ours / before:.1f}x")
 
 
+def report_grid(model):
+    """The first release cannot run a grid with shared parts, so only spaCy is beside it."""
+    texts = sentences("english")
+    peer = rates(f"{PEERS['english']}/spacy/model-best", texts, ["spacy"])["spacy"]
+    for way, rate in rates(model, texts, ["pipe", "ten times"]).items():
+        print(f"{model}, {way}: {rate:,.0f} sentences/s against {peer:,.0f}, {rate / peer:.1f}x")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("released", type=Path, help="a folder with the first release's source")
     for language in PEERS:
         parser.add_argument(f"--{language}", nargs="+", default=[], metavar="ARCHIVE")
     parser.add_argument("--best", nargs=2, metavar=("ARCHIVE", "MODEL"), help="then and now")
+    parser.add_argument("--grid", metavar="MODEL", help="today's cadec/span_grid")
     arguments = parser.parse_args()
     for language, trained in PEERS.items():
         if archives := getattr(arguments, language):
@@ -96,6 +105,8 @@ def main():
             for archive in archives:
                 with tempfile.TemporaryDirectory() as folder:
                     report(archive, texts, peer, arguments.released.resolve(), Path(folder))
+    if arguments.grid:
+        report_grid(arguments.grid)
     if arguments.best:
         report_best(*arguments.best, arguments.released.resolve())
 
