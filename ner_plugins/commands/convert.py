@@ -75,11 +75,11 @@ def run(arguments: argparse.Namespace) -> None:
     )
     if totals["unlabelled"]:
         print(f"  unlabelled documents: {totals['unlabelled']:,}")
-    _print_findings(repairs)
-    _print_findings(rewritings)
+    print_counts(repairs)
+    print_counts(rewritings)
     written = counted(totals["offered"] - losses[LEFT_OUT], "mention")
     print(f"wrote {written} to {output} ({format})")
-    _print_findings(losses)
+    print_counts(losses)
 
 
 def _nested(document: Document, findings: Findings, path: Path) -> Document:
@@ -112,7 +112,3 @@ def _discontinuous(document: Document) -> int:
 def _named(mention: Mention, document: Document) -> str:
     place = "" if document.id is None else f" of document {document.id}"
     return f"the {mention.label!r} mention {mention.text_in(document.text)!r}{place}"
-
-
-def _print_findings(findings: Findings) -> None:
-    print_counts(findings)

@@ -75,7 +75,7 @@ def test_a_phrase_from_training_is_found_on_weaker_cells():
     known = phrase_digest(TokenMention("A", (1, 2)), ["my", "neck", "pains"])
     logits = logits_marking(decoder_of(), [NECK_PAINS], 0)
     assert not decoded(decoder_of(), logits)
-    assert decoded(decoder_of([known]), logits) == {NECK_PAINS: pytest.approx(0.57, abs=0.01)}
+    assert decoded(decoder_of([known]), logits) == {NECK_PAINS: pytest.approx(0.5744425)}
     other_label = logits_marking(decoder_of(), [NECK_PAINS._replace(label="B")], 0)
     assert not decoded(decoder_of([known]), other_label)
 
