@@ -17,6 +17,7 @@ from ner_plugins.features.text_pieces import excerpts_of
 from ner_plugins.formats import read_documents
 from ner_plugins.formats.jsonl import document_to_json
 from ner_plugins.models.restyling import restyled
+from ner_plugins.modules.embedders import eight_bit_reading, transformer
 from ner_plugins.modules.embedders.frozen_transformer import (
     FrozenTransformer,
     frozen_transformer_in,
@@ -41,8 +42,8 @@ def words_of(pieces):
     return [piece.tokens.words for piece in pieces]
 
 
-def standardised(folder):
-    embedder = FrozenTransformer(Vocabulary(), [1, 2], folder, "float32").eval()
+def standardised(folder, precision="float32"):
+    embedder = FrozenTransformer(Vocabulary(), [1, 2], folder, precision).eval()
     embedder.standardise(torch.tensor([[0.5], [-1.0]]), torch.tensor([[4.0], [0.25]]))
     return embedder
 
@@ -96,6 +97,33 @@ def test_training_reads_each_style_of_an_excerpt_once_and_without_dropout(folder
         forms.update(excerpts_of(words_of(copies)))
     assert len(forms) == 5
     assert len(calls) == (2 if embedder.transformer.config.model_type == "bert" else 5)
+
+
+@pytest.mark.parametrize(
+    ("precision", "least_cosine", "is_rounded"),
+    [("auto", 0.97, True), ("auto", 1.1, False), ("float32", 0.97, False)],
+)
+def test_only_much_training_text_is_read_in_eight_bits_and_only_if_they_keep_its_vectors(
+    folder, monkeypatch, precision, least_cosine, is_rounded
+):
+    for module in (eight_bit_reading, transformer):
+        monkeypatch.setattr(module, "get_host_cpu_features", lambda: {"avx2": True})
+    monkeypatch.setattr(eight_bit_reading, "EXACT_PIECES", 100)
+    monkeypatch.setattr(eight_bit_reading, "_LEAST_COSINE", least_cosine)
+    exact, embedder = standardised(folder), standardised(folder, precision).train()
+
+    def error(*texts):
+        """Past the cache, whose 16 bits would hide it."""
+        excerpts = excerpts_of([words for text in texts for words in words_of(pieces_of(text))])
+        pairs = zip(embedder._vectors(excerpts), exact._vectors(excerpts), strict=True)
+        return max(np.abs(ours - expected).max() for ours, expected in pairs)
+
+    assert error(TEXT) == 0 and error(TEXT * 10) < 0.05
+    padded_batch = error(TEXT * 3, TEXT * 3 + " Ow.", "Ow")
+    assert (padded_batch > 0) == is_rounded and padded_batch < 0.05
+    assert embedder.training
+    embedder.eval()
+    assert error(TEXT * 4) == 0
 
 
 def test_it_says_what_a_config_lacks(folder):

@@ -17,7 +17,13 @@ from ner_plugins.core.contexts import Excerpt
 from ner_plugins.core.errors import require_choice
 from ner_plugins.features.text_pieces import TextPieces, WordsWithVectors, with_vectors
 from ner_plugins.features.token_batch import Words
+from ner_plugins.features.word_pieces import Read
+from ner_plugins.modules.embedders.eight_bit_reading import (
+    EightBitReading,
+    cpu_gains_from_eight_bits,
+)
 from ner_plugins.modules.embedders.transformer import (
+    PLAIN_STACKS,
     PRECISIONS,
     in_precision,
     transformer_network,
@@ -121,7 +127,8 @@ class FrozenTransformer(TokenEmbedder):
 
     def layer_vectors(self, excerpts: Sequence[Excerpt]) -> list[np.ndarray]:
         """For each excerpt: (tokens, layers, dimensions), not yet standardised."""
-        vectors = self._through(lambda *inputs: self._read_layers(*inputs).flatten(2), excerpts)
+        read = self._on_arrays(lambda *inputs: self._read_layers(*inputs).flatten(2))
+        vectors = self._pieces.vectors(excerpts, read)
         return [each.reshape(len(each), *self.means.shape) for each in vectors]
 
     def _read_layers(self, pieces: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
@@ -129,16 +136,26 @@ class FrozenTransformer(TokenEmbedder):
         return torch.stack([outputs.hidden_states[layer].float() for layer in self._layers], 2)
 
     def _vectors(self, excerpts: Sequence[Excerpt]) -> list[np.ndarray]:
-        return self._through(self.read, excerpts)
+        # Validation reads as the archive will, so that its score is the archive's.
+        read = self._training_read if self.training else self._on_arrays(self.read)
+        return self._pieces.vectors(excerpts, read)
 
-    def _through(self, function: Callable, excerpts: Sequence[Excerpt]) -> list[np.ndarray]:
-        device = self.means.device
+    @cached_property
+    def _training_read(self) -> Read:
+        exact = self._on_arrays(self.read)
+        may_round = self._precision == "auto" and self.transformer.config.model_type in PLAIN_STACKS
+        if may_round and self.means.is_cpu and cpu_gains_from_eight_bits():
+            return EightBitReading(self.transformer, self.read, exact)
+        return exact
 
+    def _on_arrays(self, function: Callable[..., torch.Tensor]) -> Read:
         def read(*arrays: np.ndarray) -> np.ndarray:
-            return function(*(torch.from_numpy(each).to(device) for each in arrays)).cpu().numpy()
+            device = self.means.device
+            tensors = (torch.from_numpy(each).to(device) for each in arrays)
+            with torch.no_grad(), in_precision(self._precision, device.type):
+                return function(*tensors).cpu().numpy()
 
-        with torch.no_grad(), in_precision(self._precision, device.type):
-            return self._pieces.vectors(excerpts, read)
+        return read
 
     def _cached(self, excerpts: Sequence[Excerpt]) -> list[np.ndarray]:
         if self._pieces.ignores_case():  # Then a copy in another case need not be read again.

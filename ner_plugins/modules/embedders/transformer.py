@@ -25,7 +25,7 @@ _MOST_PIECES = 512
 _PADDING_ROWS = 3
 # These are their embeddings and then their layers, with nothing between or after, so a pass can
 # stop at any layer and go on from there later.
-_PLAIN_STACKS = ("bert", "camembert", "distilbert", "mpnet", "roberta", "xlm-roberta")
+PLAIN_STACKS = ("bert", "camembert", "distilbert", "mpnet", "roberta", "xlm-roberta")
 
 
 @TokenEmbedder.register("transformer")
@@ -50,7 +50,7 @@ class Transformer(TokenEmbedder):
         self._precision = precision
         self.transformer = transformer_network(vocab, pretrained_file, layers)
         self._freeze(frozen_layers)
-        is_plain = self.transformer.config.model_type in _PLAIN_STACKS
+        is_plain = self.transformer.config.model_type in PLAIN_STACKS
         self._cached_layers = frozen_layers if is_plain else 0
         self._cache = SentenceCache(cache_megabytes)
 
