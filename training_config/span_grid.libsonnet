@@ -10,6 +10,7 @@ local defaults = words.defaults {
   token_dropout: 0,
   threshold: 0.4,
   shared_parts: true,
+  pool_repeats: false,  // for long documents, in which a phrase mostly keeps its label
   part_threshold: 0.15,  // for discontinuous mentions; null for the same as the others
 };
 
@@ -25,6 +26,7 @@ function(changes={})
       span_sums: settings.span_sums,
       token_dropout: settings.token_dropout,
       shared_parts: settings.shared_parts,
+      pool_repeats: settings.pool_repeats,
       threshold: settings.threshold,
       [if settings.part_threshold != null then 'part_threshold']: settings.part_threshold,
     },

@@ -7,6 +7,7 @@ import numpy as np
 from ner_plugins.core.tokens import Predictions, TokenMention
 from ner_plugins.decoding import grid
 from ner_plugins.decoding.cells import CellLayout
+from ner_plugins.decoding.repeats import LEAST_POOLED_SCORE, pooled
 
 # Decoding reads at most this many cells that start at one token, the best ones.
 MAX_CELLS_A_TOKEN = 16
@@ -17,7 +18,10 @@ Marked = list[tuple[grid.Cell, float]]
 
 class GridDecoder:
     """A channel is a label and one of `grid.CHANNELS`. Only the labels that had a discontinuous
-    mention in training have the channels for parts."""
+    mention in training have the channels for parts.
+
+    With `pool_repeats`, a call gives mere candidates, and `in_documents` chooses among them.
+    """
 
     def __init__(
         self,
@@ -26,8 +30,9 @@ class GridDecoder:
         max_width: int,
         threshold: float,
         part_threshold: float,
+        pool_repeats: bool = False,
     ) -> None:
-        self.max_width, self._counts = max_width, counts
+        self.max_width, self._counts, self.pools_repeats = max_width, counts, pool_repeats
         self.channels = self._channels(labels)
         self.channel_ids = {channel: index for index, channel in enumerate(self.channels)}
         self._kinds = np.array([kind for _, kind in self.channels])
@@ -38,7 +43,9 @@ class GridDecoder:
         self.set_thresholds(threshold, part_threshold)
 
     def set_thresholds(self, threshold: float, part_threshold: float) -> None:
-        least = np.where(self._is_part, part_threshold, threshold)
+        self._threshold, least = threshold, np.where(self._is_part, part_threshold, threshold)
+        if self.pools_repeats:
+            least[self._kinds == grid.WHOLE] = min(threshold, LEAST_POOLED_SCORE)
         self.least_logits = np.log(least / (1 - least)).astype(np.float32)
 
     def __call__(self, logits: np.ndarray, sentences: Sequence[Sequence[str]]) -> list[Predictions]:
@@ -57,9 +64,29 @@ class GridDecoder:
         for row, channel, first, last, logit in in_order:
             label, kind = self.channels[channel]
             marked[row].append((grid.Cell(label, kind, first, last), logit))
-        return [
-            self._mentions(own, logits, layout.first_cell[start:], words) if own else []
+        found = [
+            self._candidates(own, logits, layout.first_cell[start:], words) if own else []
             for own, start, words in zip(marked, layout.sentence_starts, sentences, strict=False)
+        ]
+        if self.pools_repeats:
+            return found
+        return [self._plausible(own) if len(own) > 1 else own for own in found]
+
+    def in_documents(
+        self, sentences: Sequence[Sequence[str]], found: list[Predictions], documents: Sequence[int]
+    ) -> list[Predictions]:
+        """The last step, once every sentence of the documents is decoded."""
+        if not self.pools_repeats:
+            return found
+        return [
+            self._plausible(
+                [
+                    (m, score)
+                    for m, score in own
+                    if score > self._threshold or not grid.is_unbroken(m)
+                ]
+            )
+            for own in pooled(sentences, found, documents)
         ]
 
     def _channels(self, labels: Sequence[str]) -> list[tuple[str, int]]:
@@ -70,12 +97,14 @@ class GridDecoder:
             for kind in (grid.CHANNELS if label in broken else [grid.WHOLE])
         ]
 
-    def _mentions(
+    def _candidates(
         self, marked: Marked, logits: np.ndarray, first_cells: np.ndarray, words: Sequence[str]
     ) -> Predictions:
         """Of one sentence, whose tokens' cells begin at `first_cells` in `logits`."""
-        scored = ((cell, grid.probability(logit)) for cell, logit in marked)
-        return self._counts.plausible(grid.mentions_of(scored))
+        return grid.mentions_of((cell, grid.probability(logit)) for cell, logit in marked)
+
+    def _plausible(self, candidates: Predictions) -> Predictions:
+        return self._counts.plausible(candidates)
 
     def _worth_reading(
         self,

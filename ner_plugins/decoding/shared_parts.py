@@ -74,19 +74,26 @@ class SharedPartsDecoder(GridDecoder):
         labelled = [(label, kind) for label, kind in own if kind in (grid.WHOLE, grid.ENVELOPE)]
         return labelled + [(SHARED, kind) for kind in _SHARED_KINDS]
 
-    def _mentions(
+    def _candidates(
         self, marked: Marked, logits: np.ndarray, first_cells: np.ndarray, words: Sequence[str]
     ) -> Predictions:
-        unbroken: Predictions = []
-        broken: Predictions = []
+        found: Predictions = []
         for (label, kind, first, last), logit in marked:
             if kind == grid.WHOLE:
                 mention = TokenMention(label, tuple(range(first, last + 1)))
-                unbroken.append((mention, grid.probability(logit)))
+                found.append((mention, grid.probability(logit)))
             else:
                 links = self._links_within(logits, first_cells, last)
-                broken += self._scored(label, logit, grid.broken_chains(links, first, last), words)
-        # Kept apart, since a fragment that is mistaken for a mention would outscore its whole.
+                found += self._scored(label, logit, grid.broken_chains(links, first, last), words)
+        return found
+
+    def _plausible(self, candidates: Predictions) -> Predictions:
+        """Each shape apart, since a fragment that is mistaken for a mention would outscore its
+        whole."""
+        unbroken: Predictions = []
+        broken: Predictions = []
+        for candidate in candidates:
+            (unbroken if grid.is_unbroken(candidate[0]) else broken).append(candidate)
         plausible = self._counts.plausible
         return plausible(unbroken) + (plausible(broken, sharing_is_common=True) if broken else [])
 

@@ -36,6 +36,7 @@ from ner_plugins.features.token_batch import Words, mask_of
 from ner_plugins.formats.jsonl import document_to_json
 from ner_plugins.models.mention_f1 import MentionF1
 from ner_plugins.models.restyling import restyled
+from ner_plugins.models.whole_documents import WholeDocuments
 from ner_plugins.modules.described import description_of
 from ner_plugins.modules.embedders.frozen_transformer import frozen_transformer_in
 from ner_plugins.modules.encoders.bilstm import Steps
@@ -90,7 +91,8 @@ class MentionModel(Model):
         self._non_breaking = frozenset(self.description.non_breaking)
         self._window, self._restyled_share = window, restyled_share
         self._f1 = MentionF1(per_label)
-        self._left_out, self._reads_context = 0, False
+        self._left_out, self._reads_context, self._reads_whole_documents = 0, False, False
+        self._whole_documents = WholeDocuments()
         self._initializer, self._pretrained_file = initializer, pretrained_file
 
     @classmethod
@@ -139,6 +141,12 @@ class MentionModel(Model):
     def decode(self, encoded: torch.Tensor, sentences: Sequence[Words]) -> list[Predictions]:
         raise NotImplementedError
 
+    def in_documents(
+        self, sentences: Sequence[Words], found: list[Predictions], documents: Sequence[int]
+    ) -> list[Predictions]:
+        """What `decode` found, given all the sentences of each document."""
+        return found
+
     def encode_rest(
         self, states: torch.Tensor, steps: Steps, *head_inputs: torch.Tensor
     ) -> torch.Tensor:
@@ -182,6 +190,13 @@ class MentionModel(Model):
         self, passages: Sequence[Passage], indexers: Indexers
     ) -> tuple[list[list[Mention]], torch.Tensor]:
         """Each passage's mentions, just as the pipeline finds them, and the summed loss."""
+        if self._reads_whole_documents:
+            return self._whole_documents(passages, partial(self._read, indexers))
+        return self._read(indexers, passages)
+
+    def _read(
+        self, indexers: Indexers, passages: Sequence[Passage]
+    ) -> tuple[list[list[Mention]], torch.Tensor]:
         windows = [self._placed(p, p.windows(self._window, self._non_breaking)) for p in passages]
         pieces, losses = [piece for own in windows for piece in own], [self._no_loss()]
 
@@ -199,6 +214,8 @@ class MentionModel(Model):
         return {"documents": [document_to_json(document) for document in output_dict["documents"]]}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        if reset:
+            self._whole_documents.forget()
         if not self.training:
             return self._f1.get_metric(reset)
         if not reset:
@@ -229,18 +246,25 @@ class MentionModel(Model):
         return in_context(passage.whole, pieces) if self._reads_context else pieces
 
     @torch.inference_mode()
-    def _predict(self, indexers: Indexers, sentences: Sequence[Words]) -> list[Predictions]:
-        return self._decoded(indexers, sentences, on_encoded=lambda *_: None)
+    def _predict(
+        self, indexers: Indexers, sentences: Sequence[Words], documents: Sequence[int]
+    ) -> list[Predictions]:
+        return self._decoded(indexers, sentences, documents, on_encoded=lambda *_: None)
 
     def _decoded(
-        self, indexers: Indexers, sentences: Sequence[Words], on_encoded: Callable[..., None]
+        self,
+        indexers: Indexers,
+        sentences: Sequence[Words],
+        documents: Sequence[int],
+        on_encoded: Callable[..., None],
     ) -> list[Predictions]:
         found: dict[int, Predictions] = {}
         for group, encoded, lengths in self._encoded(indexers, sentences):
             predictions = self.decode(encoded, [sentences[index] for index in group])
             found.update(zip(group, predictions, strict=True))
             on_encoded(group, encoded, lengths)
-        return self._rescorer(sentences, [found[index] for index in range(len(sentences))])
+        in_order = [found[index] for index in range(len(sentences))]
+        return self._rescorer(sentences, self.in_documents(sentences, in_order, documents))
 
     def _encoded(
         self, indexers: Indexers, sentences: Sequence[Words]

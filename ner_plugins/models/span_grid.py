@@ -40,6 +40,7 @@ class SpanGrid(MentionModel):
         span_sums: bool = False,
         token_dropout: float = 0.0,
         shared_parts: bool = False,
+        pool_repeats: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -59,10 +60,12 @@ class SpanGrid(MentionModel):
             "max_width": self.width,
             "threshold": threshold,
             "part_threshold": of_parts,
+            "pool_repeats": pool_repeats,
         }
         if shared_parts and counts.discontinuous:
             self._decoding["phrases"] = self.description.phrases
         self.decoder = GridHead(**self._decoding).decoder
+        self._reads_whole_documents = pool_repeats
         self.cells = SpanCells(
             encoder.get_output_dim(), cell_dim, self.width, len(self.decoder.channels), span_sums
         )
@@ -100,6 +103,11 @@ class SpanGrid(MentionModel):
 
     def decode(self, encoded: torch.Tensor, sentences: Sequence[Words]) -> list[Predictions]:
         return self.decoder(encoded.detach().float().cpu().numpy(), sentences)
+
+    def in_documents(
+        self, sentences: Sequence[Words], found: list[Predictions], documents: Sequence[int]
+    ) -> list[Predictions]:
+        return self.decoder.in_documents(sentences, found, documents)
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         metrics = super().get_metrics(reset)

@@ -26,6 +26,12 @@ class Head:
     ) -> list[Predictions]:
         raise NotImplementedError
 
+    def in_documents(
+        self, sentences: Sequence[Words], found: list[Predictions], documents: Sequence[int]
+    ) -> list[Predictions]:
+        """What `decode` found, given all the sentences of each document."""
+        return found
+
 
 class GridHead(Head):
     def __init__(self, counts: dict[str, Any], **settings: Any) -> None:
@@ -39,6 +45,11 @@ class GridHead(Head):
         self, network: Network, encoded: np.ndarray, sentences: Sequence[Words]
     ) -> list[Predictions]:
         return self.decoder(encoded, sentences)
+
+    def in_documents(
+        self, sentences: Sequence[Words], found: list[Predictions], documents: Sequence[int]
+    ) -> list[Predictions]:
+        return self.decoder.in_documents(sentences, found, documents)
 
 
 class TagHead(Head):

@@ -1,6 +1,6 @@
 """From documents to their mentions, around any network: torch's or ONNX Runtime's."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from ner_plugins.archives.rescoring import Rescoring
@@ -8,9 +8,15 @@ from ner_plugins.core.contexts import in_context
 from ner_plugins.core.document import Document, Mention
 from ner_plugins.core.passages import Piece, SegmentedText
 from ner_plugins.core.segmenter import Segmenter, on_given_edges
+from ner_plugins.core.tokens import Predictions
 from ner_plugins.details.detailer import Detailer
 from ner_plugins.details.meanings import Encoder
-from ner_plugins.runtime.rescorer import Predict, Rescorer
+from ner_plugins.features.token_batch import Words
+from ner_plugins.runtime.rescorer import Rescorer
+
+# Features, network and decoder in one: what each of the sentences holds. Each comes with a number
+# for its document.
+Predict = Callable[[Sequence[Words], Sequence[int]], list[Predictions]]
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,11 @@ class Pipeline:
 def find_mentions(
     documents: Sequence[Document], windows: Sequence[Sequence[Piece]], predict: Predict
 ) -> list[list[Mention]]:
-    """For each document, the mentions in the windows that are given for it."""
-    predictions = iter(predict([window.tokens.words for own in windows for window in own]))
+    """For each document, the mentions in the windows that are given for it. A document may come
+    several times, with other windows."""
+    sentences = [window.tokens.words for own in windows for window in own]
+    owners = [id(document) for document, own in zip(documents, windows, strict=True) for _ in own]
+    predictions = iter(predict(sentences, owners))
     found = []
     for document, own in zip(documents, windows, strict=True):
         mentions: list[Mention] = []

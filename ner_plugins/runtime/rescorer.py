@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ner_plugins.archives.rescoring import Rescoring, TermTrust
@@ -21,9 +21,6 @@ logger = logging.getLogger(__name__)
 # Unless a threshold says otherwise, a match counts if it has this chance of being right.
 LEAST_CHANCE = 0.4
 _NAMED_GROUPS = 5
-
-# Features, network and decoder in one: what each of the sentences holds.
-Predict = Callable[[Sequence[Words]], list[Predictions]]
 
 
 class Rescorer:
@@ -49,9 +46,6 @@ class Rescorer:
                     mention = TokenMention(trust.labels[group], positions)
                     found[sentence] = with_match(found[sentence], mention, chance, trust.nests)
         return found
-
-    def after(self, predict: Predict) -> Predict:
-        return lambda sentences: self(sentences, predict(sentences))
 
     def use_terms(self, terms: Sequence[Term], segmenter: Segmenter) -> None:
         """In place of the list that the model was trained with."""

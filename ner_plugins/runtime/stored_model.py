@@ -1,12 +1,15 @@
 """All that a `model.ner` says of its model, and the pipeline that this describes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ner_plugins.archives.rescoring import Rescoring
 from ner_plugins.core.segmenter import Segmenter
+from ner_plugins.core.tokens import Predictions
 from ner_plugins.details.detailer import Detailer
 from ner_plugins.details.storing import detailer_from
+from ner_plugins.features.token_batch import Words
 from ner_plugins.runtime.array_model import FEATURES, ArrayModel
 from ner_plugins.runtime.heads import HEADS
 from ner_plugins.runtime.onnx_network import OnnxNetwork, thread_count
@@ -41,7 +44,10 @@ class StoredModel:
         model = ArrayModel(features, network, head, "encode_rest" in self.functions, thread_count())
         segmenter, non_breaking = Segmenter(**self.segmenter), set(self.non_breaking)
         rescorer = Rescorer(Rescoring.from_dict(self.rescoring))
-        predict = rescorer.after(model)
+
+        def predict(sentences: Sequence[Words], documents: Sequence[int]) -> list[Predictions]:
+            return rescorer(sentences, head.in_documents(sentences, model(sentences), documents))
+
         detailer = detailer_from(self.details) if self.details else Detailer()
         pipeline = Pipeline(
             segmenter,

@@ -20,10 +20,10 @@ def with_threshold(pipeline: Pipeline, decoder: object, threshold: float | None)
         raw = calibration.raw(threshold) if calibration else threshold
         decoder.set_thresholds(raw, raw)
 
-    def predict(sentences: Sequence[Words]) -> list[Predictions]:
+    def predict(sentences: Sequence[Words], documents: Sequence[int]) -> list[Predictions]:
         return [
             [(mention, score) for mention, score in predictions if score >= threshold]
-            for predictions in pipeline.predict(sentences)
+            for predictions in pipeline.predict(sentences, documents)
         ]
 
     return replace(pipeline, predict=predict)

@@ -15,6 +15,7 @@ from ner_plugins.core.segmenter import Segmenter
 from ner_plugins.core.tokens import UNSPACED
 from ner_plugins.decoding import grid
 from ner_plugins.evaluation.reach import LETTER, WIDEST_GRID, choose_tokenizer, count_characters
+from ner_plugins.evaluation.repetition import Repetition
 from ner_plugins.features.lexicon import Lexicon
 from ner_plugins.resources.word_lists import SPACY_PREFIX, read_lexicon, read_plain_lexicon
 from ner_plugins.workflows.encoders import (
@@ -40,6 +41,8 @@ _ENCODER_ADVICE = (
 )
 # Real text is often in lower case, in upper case or unpunctuated, and annotated text seldom.
 _RESTYLED_SHARE = 0.15
+# Pooling gains on CRAFT, which has 0.79 and 0.93, and not on CADEC, which has 0.11 and 0.85.
+_POOLED_REPEATED_SHARE, _POOLED_AGREEMENT = 0.5, 0.9
 
 _SUMS_AND_TOKEN_DROPOUT = {"span_sums": True, "token_dropout": 0.1}
 
@@ -73,9 +76,10 @@ class Survey:
         self.is_japanese = kana > 0.1 * unspaced
         self.labels = {mention.label for document in documents for mention in document.mentions}
         self.words: list[Sequence[str]] = []
-        self.counts = grid.MentionCounts()
-        for document in documents:
-            for passage in segmenter(document).passages():
+        self.counts, self.repetition = grid.MentionCounts(), Repetition()
+        for text in map(segmenter, documents):
+            self.repetition.add(text)
+            for passage in text.passages():
                 self.words.append(passage.tokens.words)
                 self.counts.add(passage.token_gold())
         self.sentences, self.tokens = len(self.words), sum(map(len, self.words))
@@ -115,7 +119,7 @@ def choose(survey: Survey, wishes: Wishes, reasons: list[str]) -> tuple[str, Set
     if survey.is_small and not (wishes.encoder or wishes.teacher):
         reasons.append(_ENCODER_ADVICE)
     if model == "span_grid":
-        settings |= _width(survey, reasons)
+        settings |= _width(survey, reasons) | _pooling(survey.repetition, reasons)
     if model == "span_grid" and survey.is_small and not wishes.tune_encoder:
         settings |= _small_grid(survey, bool(wishes.encoder), reasons)
     else:
@@ -178,6 +182,17 @@ def _width(survey: Survey, reasons: list[str]) -> Settings:
     limit = min(widest, WIDEST_GRID)
     reasons.append(f"A mention spans {widest} tokens, so the width limit is raised to {limit}.")
     return {"max_width": limit}
+
+
+def _pooling(repetition: Repetition, reasons: list[str]) -> Settings:
+    share, agreement = repetition.repeated_share, repetition.agreement
+    if share < _POOLED_REPEATED_SHARE or agreement < _POOLED_AGREEMENT:
+        return {}
+    reasons.append(
+        f"{share:.0%} of the mentions repeat one in their document, and a repeated phrase keeps "
+        f"its label {agreement:.0%} of the time, so its scores are pooled."
+    )
+    return {"pool_repeats": True}
 
 
 def _small_grid(survey: Survey, is_frozen: bool, reasons: list[str]) -> Settings:

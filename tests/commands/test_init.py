@@ -308,3 +308,15 @@ def test_a_mistake_is_one_message_and_writes_nothing(tmp_path, capsys, arguments
     assert main(["init", "-o", "ner.jsonnet", *map(str, arguments)]) == 1
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("places", "marked", "is_pooled"), [(5, 5, True), (5, 3, False), (1, 1, False)]
+)
+def test_repeats_are_pooled_where_they_are_common_and_keep_their_label(
+    tmp_path, capsys, places, marked, is_pooled
+):
+    mentions = [("Gene", [14 * place, 14 * place + 5]) for place in range(marked)]
+    rows = [record(f"Gen{number} linked. " * places, *mentions) for number in range(10, 30)]
+    assert init(write_jsonl(tmp_path / "genes.jsonl", rows))["model"]["pool_repeats"] == is_pooled
+    assert ("scores are pooled" in capsys.readouterr().out) == is_pooled

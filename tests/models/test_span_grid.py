@@ -1,6 +1,7 @@
 """What the span grid does beyond what test_training.py asks of every model."""
 
 import json
+from itertools import batched
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from allennlp.commands.evaluate import evaluate_from_archive
 from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
+import ner_plugins
+from ner_plugins import Document
 from ner_plugins.core.tokens import TokenMention
 from ner_plugins.decoding.cells import CellLayout
 from ner_plugins.decoding.grid import (
@@ -22,7 +25,19 @@ from ner_plugins.decoding.grid import (
     mentions_of,
 )
 from ner_plugins.decoding.grid_decoder import MAX_CELLS_A_TOKEN, GridDecoder
-from tests.support import DEMO, ROOT, found, load, record, train, write_jsonl
+from ner_plugins.formats import read_documents
+from ner_plugins.formats.jsonl import document_from_json, document_to_json
+from ner_plugins.workflows.exporting import export
+from tests.support import (
+    DEMO,
+    ROOT,
+    assert_same_predictions,
+    found,
+    load,
+    record,
+    train,
+    write_jsonl,
+)
 
 BY_HEART = {"trainer.learning_rate_scheduler": None, "trainer.patience": None, "model.dropout": 0}
 # Its labels each have their own fragments and gaps.
@@ -52,6 +67,37 @@ def test_gold_beyond_the_width_limit_is_reported_and_still_counts(tmp_path):
     metrics = json.loads((archive.parent / "metrics.json").read_text())
     assert (metrics["training_width_limit"], metrics["training_mentions_left_out"]) == (2, 160)
     assert evaluate_from_archive(archive, path)["recall"] == 0.5
+
+
+def test_pooled_repeats_are_the_same_by_every_way_in_and_at_any_batch_size(tmp_path):
+    sentences = list(read_documents(DEMO / "english/test.jsonl"))
+    texts = ["\n\n".join(each.text for each in sentences[first::2]) for first in (0, 1)]
+    changes = {"model.pool_repeats": True, "trainer.num_epochs": 3}
+    archive = train("demo/span_grid", tmp_path / "run", **changes)
+    predictor, records = load(archive), [{"text": text} for text in texts]
+    expected = predictor.predict_batch_json(records)
+    plain = Predictor.from_archive(load_archive(archive, overrides={"model.pool_repeats": False}))
+    assert list(map(found, expected)) != list(map(found, plain.predict_batch_json(records)))
+    assert_same_predictions(list(map(predictor.predict_json, records)), expected)
+    export(archive, tmp_path / "model.ner")
+    exported = ner_plugins.load(tmp_path / "model.ner").pipe(texts)
+    assert_same_predictions(list(map(document_to_json, exported)), expected)
+    reader = predictor._dataset_reader
+    passages = [p for text in texts for p in reader.segmenter(Document(text)).passages()]
+    losses = []
+    for size in (1, 7, len(passages)):
+        predictor._model.get_metrics(reset=True)
+        with torch.inference_mode():
+            batches = batched(passages, size, strict=False)
+            read = [predictor._model.read_passages(b, reader.token_indexers) for b in batches]
+        mentions = [mention for found_in, _ in read for own in found_in for mention in own]
+        wanted = [m for each in expected for m in document_from_json(each).mentions]
+        assert {m: m.score for m in mentions} == pytest.approx(
+            {m: m.score for m in wanted}, abs=1e-3
+        )
+        assert len(mentions) == len(wanted)
+        losses.append(float(sum(loss for _, loss in read)))
+    assert losses == pytest.approx([losses[0]] * 3, rel=1e-3)
 
 
 def test_decoding_is_bounded_when_every_cell_is_marked(demo_archive):

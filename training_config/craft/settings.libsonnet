@@ -7,6 +7,7 @@
   word_dropout: 0.15,
   encoder_size: 160,
   span_sums: true,
+  pool_repeats: true,
   dropout: 0.3,
   epochs: 7,
   learning_rate: 0.005,
