@@ -8,6 +8,7 @@ A candidate is then scored whole, from its envelope, its weakest part, its rival
 from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2s
 from math import log
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -78,12 +79,12 @@ class SharedPartsDecoder(GridDecoder):
         self, marked: Marked, logits: np.ndarray, first_cells: np.ndarray, words: Sequence[str]
     ) -> Predictions:
         found: Predictions = []
+        links = self._links_within(logits, first_cells, max(cell.last for cell, _ in marked))
         for (label, kind, first, last), logit in marked:
             if kind == grid.WHOLE:
                 mention = TokenMention(label, tuple(range(first, last + 1)))
                 found.append((mention, grid.probability(logit)))
             else:
-                links = self._links_within(logits, first_cells, last)
                 found += self._scored(label, logit, grid.broken_chains(links, first, last), words)
         return found
 
@@ -112,11 +113,16 @@ class SharedPartsDecoder(GridDecoder):
                 yield mention, score
 
     def _links_within(self, logits: np.ndarray, first_cells: np.ndarray, limit: int) -> grid.Links:
+        """Envelopes overlap, so each token's links are read only once."""
+        read: dict[tuple[int, int], list[tuple[int, float]]] = {}
+
         def links(kind: int, first: int) -> list[tuple[int, float]]:
-            cells = slice(first_cells[first], first_cells[first] + limit - first + 1)
-            by_last = enumerate(logits[cells, self.channel_ids[SHARED, kind]].tolist(), first)
-            likely = [(last, logit) for last, logit in by_last if logit > LEAST_PART_LOGIT]
-            return sorted(likely, key=lambda link: -link[1])
+            if (kind, first) not in read:
+                start, count = first_cells[first], min(limit - first + 1, self.max_width)
+                column = logits[start : start + count, self.channel_ids[SHARED, kind]].tolist()
+                likely = [link for link in enumerate(column, first) if link[1] > LEAST_PART_LOGIT]
+                read[kind, first] = sorted(likely, key=itemgetter(1), reverse=True)
+            return read[kind, first]
 
         return links
 
