@@ -38,8 +38,8 @@ from ner_plugins.models.mention_f1 import MentionF1
 from ner_plugins.models.restyling import restyled
 from ner_plugins.models.whole_documents import WholeDocuments
 from ner_plugins.modules.described import description_of
-from ner_plugins.modules.embedders.frozen_transformer import frozen_transformer_in
-from ner_plugins.modules.encoders.bilstm import Steps
+from ner_plugins.modules.embedders.frozen_transformer import frozen_columns, frozen_transformer_in
+from ner_plugins.modules.encoders.bilstm import CompiledBiLstm, Steps
 from ner_plugins.modules.named_rows import RowNames, copy_by_name
 from ner_plugins.runtime.details_file import read_details
 from ner_plugins.runtime.pipeline import Pipeline, find_mentions
@@ -113,6 +113,8 @@ class MentionModel(Model):
         when it loads a model.
         """
         self._reads_context = frozen_transformer_in(self) is not None
+        if isinstance(getattr(self, "encoder", None), CompiledBiLstm):
+            self.encoder.layers[0].frozen_columns = frozen_columns(self.text_field_embedder)
         if self._initializer:
             self._initializer(self)
         if self._pretrained_file:

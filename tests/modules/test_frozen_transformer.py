@@ -5,6 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 import torch
+from allennlp.commands.train import TrainModel
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from transformers import AutoModel, AutoTokenizer
@@ -23,7 +24,7 @@ from ner_plugins.modules.embedders.frozen_transformer import (
     frozen_transformer_in,
 )
 from ner_plugins.workflows.exporting import export
-from tests.support import DEMO, assert_same_predictions, load, train, write_transformer
+from tests.support import DEMO, assert_same_predictions, load, recipe, train, write_transformer
 
 TEXT = "Simvastatin (20mg) didn't help. My knees hurt!"
 
@@ -124,6 +125,32 @@ def test_only_much_training_text_is_read_in_eight_bits_and_only_if_they_keep_its
     assert embedder.training
     embedder.eval()
     assert error(TEXT * 4) == 0
+
+
+@pytest.mark.parametrize("kind", ["span_grid", "transition"])
+def test_every_weight_gets_its_gradient_though_the_frozen_columns_get_none(folder, tmp_path, kind):
+    changes = {"dataset_reader.token_indexers.pieces": "text_pieces"}
+    changes["model.text_field_embedder.token_embedders.pieces"] = {
+        "type": "frozen_transformer",
+        "pretrained_file": folder,
+        "layers": [1],
+    }
+    params = recipe(f"demo/{kind}", **changes, **{"dataset_reader.max_instances": 12})
+    params["model"]["encoder"]["input_size"] += 32
+    for library in ("random", "numpy", "pytorch"):
+        params.pop(f"{library}_seed")
+    run = TrainModel.from_params(params, serialization_dir=str(tmp_path), local_rank=0)
+    model, batch = run.model.train(), next(iter(run.trainer.data_loader))
+    frozen_transformer_in(model).standardise(torch.zeros(1, 1), torch.ones(1, 1))
+    layer, gradients = model.encoder.layers[0], []
+    assert layer.frozen_columns.stop - layer.frozen_columns.start == 32
+    for columns in (layer.frozen_columns, slice(0, 0)):
+        layer.frozen_columns = columns
+        torch.manual_seed(0)
+        model.zero_grad()
+        model(**batch)["loss"].backward()
+        gradients.append([weight.grad for weight in model.text_field_embedder.parameters()])
+    torch.testing.assert_close(*gradients)
 
 
 def test_it_says_what_a_config_lacks(folder):

@@ -12,6 +12,7 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
+from allennlp.modules.text_field_embedders import BasicTextFieldEmbedder
 
 from ner_plugins.core.contexts import Excerpt
 from ner_plugins.core.errors import require_choice
@@ -176,6 +177,17 @@ def share_frozen_transformer(owner: torch.nn.Module, other: torch.nn.Module) -> 
         if isinstance(embedder, FrozenTransformer):
             joined._token_embedders[key] = frozen_transformer_in(owner)
             setattr(joined, f"token_embedder_{key}", joined._token_embedders[key])
+
+
+def frozen_columns(joined: Any) -> slice:
+    """Where a frozen transformer's vectors lie in the output of a text field embedder."""
+    first = 0
+    if type(joined) is BasicTextFieldEmbedder:
+        for _, embedder in sorted(joined._token_embedders.items()):
+            if isinstance(embedder, FrozenTransformer):
+                return slice(first, first + embedder.get_output_dim())
+            first += embedder.get_output_dim()
+    return slice(0, 0)
 
 
 def frozen_transformer_in(model: torch.nn.Module) -> FrozenTransformer | None:

@@ -87,6 +87,8 @@ class BidirectionalLayer(torch.nn.Module):
         super().__init__()
         self.forwards = torch.nn.LSTM(input_size, hidden_size)
         self.backwards = torch.nn.LSTM(input_size, hidden_size)
+        # Columns of the input that nothing trained lies behind, so they need no gradient.
+        self.frozen_columns = slice(0, 0)
 
     def forward(
         self, forward_inputs: torch.Tensor, backward_inputs: torch.Tensor, sentences: Sentences
@@ -99,7 +101,7 @@ class BidirectionalLayer(torch.nn.Module):
             input_map, recurrent, *biases = lstm.all_weights[0]
             tensors += [inputs.float(), input_map, biases[0] + biases[1], recurrent]
         with torch.autocast("cpu", enabled=False):  # The kernels take float32 alone.
-            return _CompiledLayer.apply(sentences, *tensors)
+            return _CompiledLayer.apply(sentences, self.frozen_columns, *tensors)
 
     def with_torch(
         self, forward_inputs: torch.Tensor, backward_inputs: torch.Tensor, steps: Steps
@@ -121,7 +123,9 @@ class _CompiledLayer(torch.autograd.Function):
     """Takes each direction's inputs, input map, bias and recurrent map."""
 
     @staticmethod
-    def forward(ctx: Any, sentences: Sentences, *tensors: torch.Tensor) -> torch.Tensor:
+    def forward(
+        ctx: Any, sentences: Sentences, frozen: slice, *tensors: torch.Tensor
+    ) -> torch.Tensor:
         sides = tensors[:4], tensors[4:]
         gates = [torch.addmm(bias, inputs, map.T).numpy() for inputs, map, bias, _ in sides]
         recurrents = [side[3].detach().numpy() for side in sides]
@@ -130,12 +134,12 @@ class _CompiledLayer(torch.autograd.Function):
             len(gates[0]),
         )
         ctx.save_for_backward(*tensors)
-        ctx.kept = sentences, gates, recurrents, states
+        ctx.kept = sentences, frozen, gates, recurrents, states
         return torch.cat([torch.from_numpy(outputs) for outputs, _ in states], 1)
 
     @staticmethod
     def backward(ctx: Any, *outer: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        sentences, gates, recurrents, states = ctx.kept
+        sentences, frozen, gates, recurrents, states = ctx.kept
         halves = [half.contiguous().numpy() for half in outer[0].chunk(2, 1)]
         d_gates = _both_ways(
             lambda way: lstm_kernels.backward(
@@ -143,14 +147,23 @@ class _CompiledLayer(torch.autograd.Function):
             ),
             len(gates[0]),
         )
-        gradients: list[torch.Tensor | None] = [None]
+        gradients: list[torch.Tensor | None] = [None, None]
         for way, (firsts, lengths, stride) in enumerate(sentences.walks):
             inputs, input_map = ctx.saved_tensors[4 * way : 4 * way + 2]
             earlier = np.roll(states[way][0], stride, axis=0)
             earlier[firsts[lengths > 0]] = 0
             d = torch.from_numpy(d_gates[way])
-            gradients += [d @ input_map, d.T @ inputs, d.sum(0), d.T @ torch.from_numpy(earlier)]
+            d_inputs = _product_outside(d, input_map, frozen)
+            gradients += [d_inputs, d.T @ inputs, d.sum(0), d.T @ torch.from_numpy(earlier)]
         return tuple(gradients)
+
+
+def _product_outside(left: torch.Tensor, right: torch.Tensor, skipped: slice) -> torch.Tensor:
+    """With zeros in the skipped columns."""
+    if skipped.start == skipped.stop:
+        return left @ right
+    zeros = left.new_zeros(len(left), skipped.stop - skipped.start)
+    return torch.cat([left @ right[:, : skipped.start], zeros, left @ right[:, skipped.stop :]], 1)
 
 
 @Seq2SeqEncoder.register("compiled_bilstm")
