@@ -7,7 +7,7 @@ span_grid((import 'settings.libsonnet') {
   word_dropout: 0.2,
   // It was trained on scientific abstracts, among much else.
   transformer: 'sentence-transformers/all-mpnet-base-v2',
-  mixed_layers: [5, 7],
+  mixed_layers: [7, 9],
   encoder_size: 192,
   dropout: 0.4,
   epochs: 9,
