@@ -146,7 +146,13 @@ def test_a_report_to_a_full_disk_is_one_message():
 def test_a_signal_leaves_nothing(number):
     before = contents()
     command = [PROGRAM, "convert", "-", "new/out.jsonl"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # Tests that a script runs in the background inherit an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
         # More than a pipe holds, so the command is at work once this returns.
         process.stdin.write(LINE.encode() * 10_000)
         process.stdin.flush()
